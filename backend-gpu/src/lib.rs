@@ -1,0 +1,3 @@
+//! What einkorn's GPU backends share: code generation, launches and memory, above a small [`driver::Driver`].
+
+pub mod driver;

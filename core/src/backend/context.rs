@@ -1,0 +1,75 @@
+//! The state that one runtime shares with its spaces and views.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::instance::{Instance, Shared};
+use super::reentry::refuse_inside_kernel;
+use crate::tools::Tools;
+use crate::{Error, Result, Settings};
+
+/// One runtime's settings, tools and instances. Clones refer to the same runtime.
+#[derive(Clone)]
+pub struct Context(Arc<State>);
+
+struct State {
+    settings: Settings,
+    tools: Tools,
+    open: AtomicBool,
+    instances: Mutex<Vec<Weak<Shared>>>,
+}
+
+impl Context {
+    /// Opens a context with no instances.
+    pub fn new(settings: Settings) -> Result<Self> {
+        refuse_inside_kernel("initialize")?;
+        let tools = Tools::default();
+        Ok(Self(Arc::new(State {
+            settings,
+            tools,
+            open: AtomicBool::new(true),
+            instances: Mutex::default(),
+        })))
+    }
+
+    /// The settings that the runtime was started with.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// The attached tools.
+    pub fn tools(&self) -> &Tools {
+        &self.0.tools
+    }
+
+    /// Waits for every instance, and returns the first error among them.
+    pub fn fence(&self, label: &str) -> Result<()> {
+        self.admit("fence", label)?;
+        let instances: Vec<Instance> = self.0.instances.lock().iter().filter_map(Instance::upgrade).collect();
+        instances.iter().map(|instance| instance.fence(label)).fold(Ok(()), Result::and)
+    }
+
+    /// Refuses all further work.
+    pub fn close(&self) {
+        self.0.open.store(false, Ordering::Release);
+    }
+
+    /// Fails unless the runtime is open and the caller is not a work item.
+    #[inline]
+    pub(crate) fn admit(&self, operation: &'static str, label: &str) -> Result<()> {
+        refuse_inside_kernel(operation)?;
+        if self.0.open.load(Ordering::Acquire) {
+            Ok(())
+        } else {
+            Err(Error::Finalized { operation, label: label.to_owned() })
+        }
+    }
+
+    pub(super) fn register(&self, instance: Weak<Shared>) {
+        let mut instances = self.0.instances.lock();
+        instances.retain(|known| known.strong_count() > 0);
+        instances.push(instance);
+    }
+}

@@ -1,0 +1,85 @@
+//! The part of a backend that runs work.
+
+use std::any::Any;
+
+use super::Allocator;
+use crate::Result;
+
+/// The family that an execution space belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SpaceKind {
+    /// The calling thread.
+    Serial,
+    /// A pool of host threads.
+    Threads,
+    /// An NVIDIA GPU.
+    Cuda,
+    /// An AMD GPU.
+    Hip,
+    /// Anything else.
+    Other,
+}
+
+/// Which instance of which backend an executor is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// The space's name, such as `Rayon` or `Cuda`.
+    pub name: &'static str,
+    /// The space's family.
+    pub kind: SpaceKind,
+    /// The vendor's ordinal of the device, and 0 on the host.
+    pub device: u32,
+    /// The instance's number, counted from 1 within its backend.
+    pub instance: u32,
+}
+
+/// One queue of work: a set of host threads, or a stream on a device.
+///
+/// # Safety
+///
+/// [`reaches`](Self::reaches) must be true only of memory that this executor's work items can load and
+/// store, and [`wait`](Self::wait) must not return while earlier work is still running.
+pub unsafe trait Executor: Any + Send + Sync {
+    /// Which instance this is.
+    fn identity(&self) -> Identity;
+
+    /// How many work items can run at once.
+    fn concurrency(&self) -> usize;
+
+    /// Names and values that describe the hardware and how it is used.
+    fn configuration(&self) -> Vec<(String, String)>;
+
+    /// Whether work items can use memory from `allocator`.
+    fn reaches(&self, allocator: &dyn Allocator) -> bool;
+
+    /// How this executor runs kernels.
+    fn engine(&self) -> Engine<'_>;
+
+    /// Waits for all earlier work, and returns the failure that it left, if any.
+    fn wait(&self) -> Result<()>;
+}
+
+/// The form of a kernel that an executor runs.
+#[non_exhaustive]
+pub enum Engine<'a> {
+    /// The native closure, on host threads.
+    Host(&'a dyn Threads),
+}
+
+/// Host threads that run the parts of a launch. einkorn cuts the work up and runs the loops.
+///
+/// # Safety
+///
+/// [`run`](Self::run) must call `part` exactly once for each number, and must not return before every call
+/// has, with their effects visible to the caller.
+pub unsafe trait Threads: Sync {
+    /// How many parts can run at once. It never changes.
+    fn count(&self) -> usize;
+
+    /// Calls `part(0)` to `part(parts - 1)`, where `parts` is at most [`count`](Self::count).
+    ///
+    /// The calls do not unwind and never wait for one that has not started, so they may run in any order
+    /// and on any threads. Giving a number to the same thread each time keeps its data in that thread's cache.
+    fn run(&self, parts: usize, part: &(dyn Fn(usize) + Sync));
+}

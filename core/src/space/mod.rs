@@ -1,0 +1,7 @@
+//! Where kernels run and where data lives.
+
+mod execution;
+mod memory;
+
+pub use execution::{DefaultSpace, ExecutionSpace};
+pub use memory::{DefaultMemory, HostAccessible, HostMemory, MemorySpace};
