@@ -25,6 +25,7 @@ impl Context {
     /// Opens a context with no instances.
     pub fn new(settings: Settings) -> Result<Self> {
         refuse_inside_kernel("initialize")?;
+        settings.check()?;
         let tools = Tools::default();
         Ok(Self(Arc::new(State {
             settings,
