@@ -100,6 +100,14 @@ pub enum Error {
     /// A work item failed. The kernel's outputs are valid but unspecified, and the space still works.
     #[error(transparent)]
     Kernel(Box<KernelFailure>),
+    /// A profiling tool could not be loaded, could not write its report, or panicked.
+    #[error("tool `{tool}`: {message}")]
+    Tool {
+        /// The tool's name, or the path of its library.
+        tool: String,
+        /// What failed, and why.
+        message: String,
+    },
     /// A backend's own machinery, such as a vendor library, reported an error.
     #[error("{backend}: {message}")]
     Backend {

@@ -18,21 +18,24 @@ struct State {
     settings: Settings,
     tools: Tools,
     open: AtomicBool,
-    instances: Mutex<Vec<Weak<Shared>>>,
+    instances: Arc<Instances>,
+}
+
+type Instances = Mutex<Vec<Weak<Shared>>>;
+
+fn alive(instances: &Instances) -> Vec<Instance> {
+    instances.lock().iter().filter_map(Instance::upgrade).collect()
 }
 
 impl Context {
-    /// Opens a context with no instances.
+    /// Opens a context with no instances, and starts the tools in `settings`.
     pub fn new(settings: Settings) -> Result<Self> {
         refuse_inside_kernel("initialize")?;
         settings.check()?;
-        let tools = Tools::default();
-        Ok(Self(Arc::new(State {
-            settings,
-            tools,
-            open: AtomicBool::new(true),
-            instances: Mutex::default(),
-        })))
+        let instances = Arc::<Instances>::default();
+        let known = instances.clone();
+        let tools = Tools::start(settings.get_tools(), move || alive(&known))?;
+        Ok(Self(Arc::new(State { settings, tools, open: AtomicBool::new(true), instances })))
     }
 
     /// The settings that the runtime was started with.
@@ -41,6 +44,7 @@ impl Context {
     }
 
     /// The attached tools.
+    #[inline]
     pub fn tools(&self) -> &Tools {
         &self.0.tools
     }
@@ -48,8 +52,7 @@ impl Context {
     /// Waits for every instance, and returns the first error among them.
     pub fn fence(&self, label: &str) -> Result<()> {
         self.admit("fence", label)?;
-        let instances: Vec<Instance> = self.0.instances.lock().iter().filter_map(Instance::upgrade).collect();
-        instances.iter().map(|instance| instance.fence(label)).fold(Ok(()), Result::and)
+        alive(&self.0.instances).iter().map(|instance| instance.fence(label)).fold(Ok(()), Result::and)
     }
 
     /// Refuses all further work.

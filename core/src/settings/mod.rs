@@ -10,10 +10,12 @@ mod value;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::sync::Arc;
 
 pub use choices::{BackendChoice, Binding, DeviceMapping, MemoryStrategy, Profile};
 
 use crate::Result;
+use crate::tools::Tool;
 
 /// The choices that a runtime starts with.
 ///
@@ -40,6 +42,7 @@ pub struct Settings {
     remaining_args: Vec<OsString>,
     warnings: Vec<String>,
     help: bool,
+    tools: Vec<Arc<dyn Tool>>,
 }
 
 impl Settings {
@@ -59,6 +62,17 @@ impl Settings {
             std::process::exit(0);
         }
         Ok(settings)
+    }
+
+    /// Attaches a profiling tool, besides any others. Keep a clone of the `Arc` to read its results.
+    #[must_use]
+    pub fn tool(mut self, tool: Arc<dyn Tool>) -> Self {
+        self.tools.push(tool);
+        self
+    }
+
+    pub(crate) fn get_tools(&self) -> &[Arc<dyn Tool>] {
+        &self.tools
     }
 
     /// The program's name and the arguments that are not settings, in order, as clap's `parse_from` takes them.

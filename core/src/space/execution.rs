@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use super::{DefaultMemory, MemorySpace};
 use crate::Result;
 use crate::backend::{Instance, Memory};
+use crate::tools::{Region, Section};
 
 /// Where kernels run. A value is one instance: a queue whose launches take effect in order.
 ///
@@ -57,6 +58,30 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// Waits for every instance of this space's runtime.
     fn fence_all(&self, label: &str) -> Result<()> {
         self.instance().context().fence(label)
+    }
+
+    /// Begins a region for profiling tools, which ends when the guard is dropped.
+    #[inline]
+    fn region(&self, label: &str) -> Region {
+        self.instance().context().tools().region(label)
+    }
+
+    /// Creates a section, a stopwatch that profiling tools report.
+    #[inline]
+    fn section(&self, label: &str) -> Section {
+        self.instance().context().tools().section(label)
+    }
+
+    /// Marks this moment for profiling tools.
+    #[inline]
+    fn mark(&self, label: &str) {
+        self.instance().context().tools().mark(label);
+    }
+
+    /// Tells profiling tools a fact about the run, such as the size of the problem.
+    #[inline]
+    fn metadata(&self, key: &str, value: &str) {
+        self.instance().context().tools().metadata(key, value);
     }
 }
 

@@ -1,87 +1,23 @@
 //! The points at which profiling tools see the runtime's work.
+//!
+//! * A program annotates itself with a [`Region`], a [`Section`], marks and metadata.
+//! * A profiler implements [`Tool`], and is attached through the runtime's settings.
+//! * A backend reports to [`Tools`], which passes each event on. A backend whose launches return before they
+//!   have run also reads [`DeviceTimer`].
 
-use crate::Result;
-use crate::backend::Identity;
+mod annotations;
+mod attached;
+mod events;
+mod fencing;
+mod hooks;
+mod launch;
+mod tool;
 
-/// Bytes that are allocated, freed or copied.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Buffer<'a> {
-    /// The memory space's name.
-    pub memory: &'static str,
-    /// The view's label.
-    pub label: &'a str,
-    /// The address of the first byte.
-    pub address: usize,
-    /// The size in bytes.
-    pub bytes: usize,
-}
-
-/// The parallel pattern of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Pattern {
-    /// `parallel_for`.
-    For,
-    /// `parallel_reduce`.
-    Reduce,
-    /// `parallel_scan`.
-    Scan,
-}
-
-/// One launch.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct KernelEvent<'a> {
-    /// The launch's label.
-    pub label: &'a str,
-    /// Its pattern.
-    pub pattern: Pattern,
-    /// The instance that it runs on.
-    pub instance: Identity,
-    /// How many work items it has.
-    pub items: u64,
-    /// The total size of the views that it captures.
-    pub view_bytes: u64,
-}
-
-/// The tools attached to one runtime.
-#[derive(Default)]
-pub struct Tools {}
-
-impl Tools {
-    #[inline]
-    pub(crate) fn kernel<'a, T>(
-        &self,
-        _event: impl FnOnce() -> KernelEvent<'a>,
-        launch: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        launch()
-    }
-
-    #[inline]
-    pub(crate) fn fence(
-        &self,
-        _label: &str,
-        _instance: Identity,
-        wait: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        wait()
-    }
-
-    #[inline]
-    pub(crate) fn copy(
-        &self,
-        _to: &Buffer<'_>,
-        _from: &Buffer<'_>,
-        copy: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        copy()
-    }
-
-    #[inline]
-    pub(crate) fn allocated(&self, _buffer: &Buffer<'_>) {}
-
-    #[inline]
-    pub(crate) fn deallocated(&self, _buffer: &Buffer<'_>) {}
-}
+pub use annotations::{Region, Section};
+pub use events::{
+    Buffer, Compilation, KernelEvent, KernelTiming, LaunchId, LaunchShape, Pattern, RegionEvent, SectionEvent,
+};
+pub use fencing::Fencer;
+pub use hooks::Tools;
+pub use launch::DeviceTimer;
+pub use tool::{Needs, Tool};
