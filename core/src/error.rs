@@ -160,6 +160,14 @@ pub enum Cause {
         /// The extent of that axis.
         extent: usize,
     },
+    /// It and another item used one element of a shared view, and one of them wrote. The simulator finds these.
+    #[error("items {:?} and {:?} race on one element of shared view `{view}`", items[0], items[1])]
+    Race {
+        /// The view's label.
+        view: String,
+        /// The indices of the two items.
+        items: [Vec<i128>; 2],
+    },
     /// It did what panics in Rust: a failed assertion, a division by zero, a bad index into an array.
     #[error("{0}")]
     Panic(String),

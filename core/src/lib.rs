@@ -4,10 +4,18 @@
 
 pub mod backend;
 mod error;
+#[doc(hidden)]
+pub mod ir;
+mod kernel;
 pub mod settings;
 mod space;
 pub mod tools;
+mod value;
+mod view;
 
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
+pub use kernel::Kernel;
 pub use settings::Settings;
 pub use space::{DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace};
+pub use value::{Capture, DeviceCopy, DeviceType};
+pub use view::{ViewIndex, ViewMut, ViewRef};

@@ -65,6 +65,9 @@ pub unsafe trait Executor: Any + Send + Sync {
 pub enum Engine<'a> {
     /// The native closure, on host threads.
     Host(&'a dyn Threads),
+    /// The translated program, on a device.
+    #[doc(hidden)]
+    Device(&'a dyn super::device::Device),
 }
 
 /// Host threads that run the parts of a launch. einkorn cuts the work up and runs the loops.

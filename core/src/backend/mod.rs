@@ -6,6 +6,8 @@
 //! [`ExecutionSpace`] and [`MemorySpace`](crate::MemorySpace).
 
 mod context;
+#[doc(hidden)]
+pub mod device;
 mod executor;
 mod instance;
 mod memory;

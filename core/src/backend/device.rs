@@ -1,0 +1,95 @@
+//! What a device backend is asked to run. It is for einkorn's own backends, and is not part of the stable API.
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::ir::Program;
+
+/// The most axes that a view or a box can have.
+pub const MAX_RANK: usize = 8;
+
+/// An executor that compiles and runs translated programs.
+pub trait Device: Sync {
+    /// Queues a launch. It waits only if the result goes to the host, or if the launch is synchronous.
+    ///
+    /// # Safety
+    ///
+    /// The parameters are those of the program, and the views in them have been bound to this instance. The
+    /// domain has the rank of the program's index, the proven box is the kernel's own, and the result's address
+    /// has room for the reducer's value.
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+}
+
+/// One launch.
+pub struct Launch<'a> {
+    /// The user's label.
+    pub label: &'a str,
+    /// The code. It is a scan if it has a receiver, and otherwise a reduction if it has a reducer.
+    pub program: &'static Program,
+    /// The parameter block.
+    pub parameters: &'a [u64],
+    /// The labels that the views in the parameter block refer to by number.
+    pub view_labels: &'a [&'a Arc<str>],
+    /// The items.
+    pub domain: &'a Domain,
+    /// For each axis, the positions at which the kernels' proven form may run. They lie in `0..count`.
+    pub proven: &'a [Range<u64>],
+    /// What the user has asked of the launch's geometry.
+    pub tuning: &'a Tuning,
+    /// Where the reducer's value goes.
+    pub result: Destination,
+}
+
+/// The items of a launch. Their number fits a `u64`, and may be zero.
+///
+/// Reductions and scans take them in row-major order of their positions, which also numbers them.
+#[derive(Clone, Debug)]
+pub struct Domain {
+    /// How many of the axes count.
+    pub rank: usize,
+    /// The axes.
+    pub axes: [Axis; MAX_RANK],
+    /// The axes from the outermost loop to the innermost.
+    pub order: [u8; MAX_RANK],
+    /// For a list of indices, its address on the device. The item at a position has the `u64` stored there.
+    pub list: Option<NonNull<u64>>,
+}
+
+/// The indices along one axis: at each position below `count`, `start + position * step`, wrapped to the index type.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Axis {
+    /// The first index, extended to 64 bits.
+    pub start: u64,
+    /// How many indices there are.
+    pub count: u64,
+    /// The distance between neighbours, at least 1.
+    pub step: u64,
+}
+
+/// What the user has asked of a launch's geometry. Whatever is `None` is left to the backend.
+#[derive(Clone, Debug, Default)]
+pub struct Tuning {
+    /// Blocks along x, y and z, where x is the innermost loop.
+    pub blocks: Option<[u32; 3]>,
+    /// Threads of a block along x, y and z, to be fitted to the device's limits, favouring x, then y.
+    pub threads: Option<[u32; 3]>,
+    /// The fewest threads along x, y and z that fitting may leave.
+    pub min_threads: Option<[u32; 3]>,
+    /// The items that a block takes at once, along each of the domain's axes.
+    pub tile: Option<[u32; MAX_RANK]>,
+    /// Whether the launch waits for its items.
+    pub synchronous: bool,
+}
+
+/// Where the value of a reduction or a scan goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Destination {
+    /// Nobody wants it, or there is none.
+    Nowhere,
+    /// To host memory, before the launch returns.
+    Host(NonNull<u8>),
+    /// To memory that the device reaches, in the instance's order.
+    Device(NonNull<u8>),
+}

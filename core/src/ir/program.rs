@@ -1,0 +1,169 @@
+//! All the device code of one launch.
+
+use std::ops::Range;
+
+use super::{Function, FunctionId, Scalar, Type, ViewKind};
+use crate::{Cause, SourceLocation};
+
+/// How many values a failure can carry.
+pub const FAILURE_VALUES: usize = 6;
+
+/// The device code of one kernel under one pattern, with its generic parameters filled in.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// A small number that no other program in the process has.
+    pub id: usize,
+    /// The kernel's first line.
+    pub location: SourceLocation,
+    /// Every function, each after those that it calls.
+    pub functions: Vec<Function>,
+    /// Every place that can fail.
+    pub sites: Vec<Site>,
+    /// The launch's parameter block: these values in order, each starting on an 8-byte word.
+    pub captures: Vec<Captured>,
+    /// The views in the parameter block that are not inside an array or an enum.
+    pub views: Vec<CapturedView>,
+    /// The kernel. Its parameters are pointers to its captures, the index, and `()` or the team.
+    pub body: Entry,
+    /// A scan's second kernel. Its parameters are pointers to its captures, the index, and the prefix.
+    pub receiver: Option<Entry>,
+    /// The reducer of a reduction or a scan.
+    pub reduction: Option<ReductionCode>,
+}
+
+/// One value in the parameter block.
+#[derive(Clone, Debug)]
+pub struct Captured {
+    /// The Rust expression, for readers.
+    pub name: String,
+    /// The type.
+    pub ty: Type,
+    /// The first of its words in the block.
+    pub word: usize,
+}
+
+/// A view in the parameter block, on whose class a backend may specialise.
+#[derive(Clone, Debug)]
+pub struct CapturedView {
+    /// The capture that holds it.
+    pub capture: usize,
+    /// The fields that lead from the capture to the view.
+    pub path: Vec<usize>,
+    /// The first of its words in the block.
+    pub word: usize,
+    /// How it is used. Nothing that the launch writes overlaps a `Read` view, and nothing a `Write` view.
+    pub kind: ViewKind,
+    /// The type of its elements.
+    pub element: Type,
+    /// The number of axes.
+    pub rank: usize,
+}
+
+/// A kernel's function. An index is an integer, or an array of them.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The function.
+    pub function: FunctionId,
+    /// The captures that its first parameters point at. It never writes through them.
+    pub captures: Range<usize>,
+}
+
+/// A reducer's functions. Each takes a pointer to the reducer first, and each can fail.
+#[derive(Clone, Debug)]
+pub struct ReductionCode {
+    /// The capture that is the reducer.
+    pub capture: usize,
+    /// `() -> Value`.
+    pub identity: FunctionId,
+    /// `(what the body returns, index) -> Value`.
+    pub lift: FunctionId,
+    /// `(Value, Value) -> Value`, the earlier items on the left.
+    pub combine: FunctionId,
+    /// Whether the order of `combine`'s operands does not matter.
+    pub commutes: bool,
+}
+
+/// A place that can fail.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The Rust line.
+    pub location: SourceLocation,
+    /// What its values mean.
+    pub kind: SiteKind,
+}
+
+/// What the values of a failure mean.
+#[derive(Clone, Debug)]
+pub enum SiteKind {
+    /// A view's label, an axis, an index and an extent.
+    Index,
+    /// The numbers of two items, and a view's label.
+    Race,
+    /// The values in a message.
+    Panic(Vec<Piece>),
+}
+
+/// Part of a message.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    /// Text, as it is.
+    Text(String),
+    /// The next value.
+    Value {
+        /// Its type.
+        scalar: Scalar,
+        /// Whether it was asked for with `{:?}`.
+        debug: bool,
+        /// The digits after the point, if they were asked for.
+        precision: Option<usize>,
+    },
+}
+
+impl Site {
+    /// Explains a failure here. `view` gives the label with a number, and `item` the index of an item.
+    pub fn cause(
+        &self,
+        values: &[u64; FAILURE_VALUES],
+        view: impl Fn(u64) -> String,
+        item: impl Fn(u64) -> Vec<i128>,
+    ) -> Cause {
+        let [first, second, third, fourth, ..] = *values;
+        match &self.kind {
+            SiteKind::Index => {
+                let [axis, index, extent] = [second, third, fourth].map(|value| value as usize);
+                Cause::Index { view: view(first), axis, index, extent }
+            }
+            SiteKind::Race => Cause::Race { view: view(third), items: [item(first), item(second)] },
+            SiteKind::Panic(pieces) => Cause::Panic(Piece::format(pieces, values)),
+        }
+    }
+}
+
+impl Piece {
+    /// The text of a message, as Rust would format it, given the bits of its values.
+    pub fn format(pieces: &[Self], values: &[u64]) -> String {
+        fn float(
+            value: impl std::fmt::Debug + std::fmt::Display,
+            debug: bool,
+            digits: Option<usize>,
+        ) -> String {
+            match digits {
+                Some(digits) => format!("{value:.digits$}"),
+                None if debug => format!("{value:?}"),
+                None => format!("{value}"),
+            }
+        }
+        let mut values = values.iter().copied();
+        let mut text = |piece: &Self| match *piece {
+            Self::Text(ref text) => text.clone(),
+            Self::Value { scalar, debug, precision } => match (scalar, values.next()) {
+                (_, None) => "_".to_owned(),
+                (Scalar::Bool, Some(bits)) => (bits != 0).to_string(),
+                (Scalar::F32, Some(bits)) => float(f32::from_bits(bits as u32), debug, precision),
+                (Scalar::F64, Some(bits)) => float(f64::from_bits(bits), debug, precision),
+                (_, Some(bits)) => scalar.integer(bits).to_string(),
+            },
+        };
+        pieces.iter().map(&mut text).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! What `kernel!` makes, as a launch sees it.
+
+mod failure;
+mod proof;
+
+pub(crate) use failure::{fail_index, failure_cause};
+pub use proof::SafeBox;
+
+use crate::value::Encoder;
+use crate::view::Binder;
+use crate::{Result, SourceLocation};
+
+/// The body of a parallel loop, made by `kernel!`. `I` is its index, and `E` its second parameter, if any.
+///
+/// # Safety
+///
+/// Only `kernel!` may implement this trait: it has checked that items with different indices do not race.
+#[diagnostic::on_unimplemented(
+    message = "this is not a kernel for indices of type `{I}`",
+    note = "wrap the closure in `kernel!(..)`; its index is a `usize` unless annotated, and `[i, j]` for a box"
+)]
+pub unsafe trait Kernel<I, E = ()>: Sync {
+    /// What one item yields.
+    type Output;
+
+    #[doc(hidden)]
+    fn info(&self) -> &'static KernelInfo;
+
+    /// Readies the captured views. It comes before everything below.
+    #[doc(hidden)]
+    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()>;
+
+    /// The indices at which the proven form may run.
+    #[doc(hidden)]
+    fn safe_box(&self) -> SafeBox;
+
+    /// Runs one item, always inlined. `proven` is a constant at each call, so the two forms compile apart.
+    ///
+    /// # Safety
+    ///
+    /// The kernel has been bound to a host instance, and no other call has this index. If `proven`, the index
+    /// lies in the safe box, whose `unit_stride` is true.
+    #[doc(hidden)]
+    unsafe fn call(&self, proven: bool, index: I, extra: E) -> Self::Output;
+
+    /// Appends the captures to a parameter block.
+    #[doc(hidden)]
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>);
+}
+
+/// What is known of a kernel from its text.
+pub struct KernelInfo {
+    /// The first line.
+    pub(crate) location: SourceLocation,
+    /// A guess at the operations in one item. It is large if the body has a loop or a call.
+    pub(crate) weight: u32,
+}

@@ -1,0 +1,74 @@
+//! The values that kernels can hold, capture and store.
+
+mod encoder;
+mod primitives;
+
+pub use encoder::Encoder;
+
+use crate::Result;
+use crate::ir::{Layout, Type};
+use crate::view::Binder;
+
+/// A type that has a counterpart on devices. `#[derive(Capture)]` and `#[derive(DeviceCopy)]` implement it.
+///
+/// # Safety
+///
+/// Only the derives may implement this trait: the description must be true of the type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used inside a kernel",
+    note = "give a struct or enum of your own `#[derive(Capture)]`, or `#[derive(DeviceCopy)]` if views hold it"
+)]
+pub unsafe trait DeviceType {
+    /// The layout of the description.
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+
+    #[doc(hidden)]
+    fn describe() -> Type;
+}
+
+/// A value that a kernel can take from the code around it: numbers, borrowed views, handles, and arrays,
+/// tuples, structs and enums of them. Derive it for a type of your own.
+///
+/// # Safety
+///
+/// Only the derives may implement this trait: a launch copies the value's bytes, and shares the copy between
+/// threads.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture `{Self}`",
+    label = "the work items would have to reach this",
+    note = "a `Vec`, slice or `String` lives in host memory: copy it into a `View`, or read what you need before the kernel",
+    note = "give a struct of values and borrowed views `#[derive(Capture)]`"
+)]
+pub unsafe trait Capture: DeviceType + Sync {
+    /// Readies the views inside for a launch.
+    #[doc(hidden)]
+    #[inline]
+    fn bind(&mut self, _binder: &mut Binder<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes the value in its device layout, starting at byte `at`.
+    #[doc(hidden)]
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize);
+
+    /// The value, if it is a `usize`.
+    #[doc(hidden)]
+    #[inline]
+    fn as_offset(&self) -> Option<usize> {
+        None
+    }
+}
+
+/// A type that views can hold: it has one layout on the host and on devices, and all zeros is a valid value.
+///
+/// Derive it for a `#[repr(C)]` struct of such types, or for an enum without data that has an integer `repr`.
+///
+/// # Safety
+///
+/// Only the derive may implement this trait.
+#[diagnostic::on_unimplemented(
+    message = "a view cannot hold `{Self}`",
+    note = "give a `#[repr(C)]` struct `#[derive(Clone, Copy, DeviceCopy)]`; a tuple has no fixed layout, so use an array or a struct"
+)]
+pub unsafe trait DeviceCopy: Capture + Copy + Send + 'static {}
