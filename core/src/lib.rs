@@ -16,6 +16,8 @@ mod view;
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
 pub use kernel::Kernel;
 pub use settings::Settings;
-pub use space::{DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace};
+pub use space::{
+    DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Placement,
+};
 pub use value::{Capture, DeviceCopy, DeviceType};
-pub use view::{ViewIndex, ViewMut, ViewRef};
+pub use view::{AsView, AsViewMut, View, ViewIndex, ViewMut, ViewRef, deep_copy};

@@ -18,6 +18,18 @@ pub enum Accessibility {
     Host,
     /// One device only.
     Device,
+    /// Host threads and one device. It stays on the host, where the device reaches it over the bus.
+    PageLocked,
+    /// Host threads and one device. Its pages move to whichever uses them.
+    Unified,
+}
+
+impl Accessibility {
+    /// Whether host threads can load and store the memory, once pending launches have finished with it.
+    #[inline]
+    pub fn includes_host(self) -> bool {
+        self != Self::Device
+    }
 }
 
 /// A source of memory of one kind.
@@ -26,7 +38,8 @@ pub enum Accessibility {
 ///
 /// [`allocate`](Self::allocate) must return memory that fits the layout and overlaps no other live
 /// allocation, and [`accessibility`](Self::accessibility) must be true of it. Every operation must take
-/// effect after the kernels launched before it, and before those launched after it.
+/// effect after the kernels launched before it, and before those launched after it, on the instance that
+/// [`Memory::new`] pairs it with. einkorn orders other instances and the host against that one.
 pub unsafe trait Allocator: Any + Send + Sync {
     /// The memory space's name, in Kokkos's spelling where it has one: `Host`, `Cuda`, `HIP`.
     fn name(&self) -> &'static str;
@@ -59,6 +72,11 @@ pub unsafe trait Allocator: Any + Send + Sync {
     /// Each side is memory from this allocator or host memory, as its flag says. They do not overlap,
     /// nothing writes the source, and the caller has the destination to itself.
     unsafe fn copy(&self, transfer: Transfer) -> Result<()>;
+
+    /// The allocator of another kind of memory for the same instance, if the backend has that kind.
+    fn sibling(&self, _kind: Accessibility) -> Option<Arc<dyn Allocator>> {
+        None
+    }
 }
 
 /// One contiguous copy.

@@ -14,7 +14,7 @@ mod memory;
 pub(crate) mod reentry;
 
 pub use context::Context;
-pub use executor::{Engine, Executor, Identity, SpaceKind, Threads};
+pub use executor::{Engine, Executor, Identity, Marker, SpaceKind, Threads};
 pub use instance::Instance;
 pub use memory::{Accessibility, Allocation, Allocator, Memory, Transfer};
 

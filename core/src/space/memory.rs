@@ -3,8 +3,8 @@
 use std::alloc::Layout;
 use std::fmt::Debug;
 
-use crate::Result;
 use crate::backend::{Accessibility, Allocation, Memory, Transfer};
+use crate::{ExecutionSpace, Result};
 
 /// Where a view's elements live. The type says what is known at compile time; the handle does the work.
 ///
@@ -46,7 +46,7 @@ pub unsafe trait MemorySpace: Clone + Debug + Send + Sync + 'static {
 ///
 /// # Safety
 ///
-/// The space's accessibility must be [`Accessibility::Host`].
+/// The space's accessibility must [include the host](Accessibility::includes_host).
 #[diagnostic::on_unimplemented(
     message = "host code cannot index a view in `{Self}`, which may be on a GPU",
     note = "read it in a kernel, or copy it to the host with `to_vec` or `deep_copy`"
@@ -86,3 +86,38 @@ unsafe impl MemorySpace for HostMemory {
 
 // SAFETY: `new` checked the accessibility.
 unsafe impl HostAccessible for HostMemory {}
+
+/// Where a new view goes: an execution space, which stands for its memory, or a memory space.
+#[diagnostic::on_unimplemented(
+    message = "a view cannot be allocated in `{Self}`",
+    note = "pass a reference to an execution space or a memory space"
+)]
+pub trait Placement {
+    /// The type of the memory.
+    type Target: MemorySpace;
+
+    /// The memory.
+    fn target(&self) -> &Self::Target;
+}
+
+impl<S: ExecutionSpace> Placement for S {
+    type Target = S::Memory;
+
+    fn target(&self) -> &S::Memory {
+        self.memory()
+    }
+}
+
+macro_rules! placements {
+    ($($memory:ty),*) => {$(
+        impl Placement for $memory {
+            type Target = Self;
+
+            fn target(&self) -> &Self {
+                self
+            }
+        }
+    )*};
+}
+
+placements!(DefaultMemory, HostMemory);

@@ -4,4 +4,4 @@ mod execution;
 mod memory;
 
 pub use execution::{DefaultSpace, ExecutionSpace};
-pub use memory::{DefaultMemory, HostAccessible, HostMemory, MemorySpace};
+pub use memory::{DefaultMemory, HostAccessible, HostMemory, MemorySpace, Placement};
