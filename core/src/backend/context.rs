@@ -60,9 +60,22 @@ impl Context {
         self.0.open.store(false, Ordering::Release);
     }
 
+    /// Waits for all work, refuses more, and finalizes the tools. It returns the first error among those steps.
+    ///
+    /// From inside a kernel it does none of them, and returns [`Error::InsideKernel`].
+    pub fn finalize(&self) -> Result<()> {
+        refuse_inside_kernel("finalize")?;
+        let fenced = self.fence("einkorn::finalize");
+        self.close();
+        // Another thread may have launched between the fence and the close.
+        let waited =
+            alive(&self.0.instances).iter().map(|late| late.executor().wait()).fold(fenced, Result::and);
+        waited.and(self.0.tools.finalize())
+    }
+
     /// Fails unless the runtime is open and the caller is not a work item.
     #[inline]
-    pub(crate) fn admit(&self, operation: &'static str, label: &str) -> Result<()> {
+    pub fn admit(&self, operation: &'static str, label: &str) -> Result<()> {
         refuse_inside_kernel(operation)?;
         if self.0.open.load(Ordering::Acquire) {
             Ok(())

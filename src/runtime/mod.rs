@@ -1,0 +1,102 @@
+//! Starts and stops the backends.
+
+mod builder;
+mod choice;
+mod host_space;
+mod started;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use einkorn_core::backend::Backend;
+use einkorn_core::{DefaultSpace, ExecutionSpace, Result, Settings};
+
+pub use self::builder::RuntimeBuilder;
+pub use self::host_space::HostSpace;
+use self::started::Started;
+
+/// Starts the host backend, and the GPU backend that `settings` and the hardware choose.
+///
+/// ```
+/// use einkorn::{ExecutionSpace, Settings};
+///
+/// let runtime = einkorn::initialize(Settings::from_env()?)?;
+/// println!("running on {}", runtime.default_space().name());
+/// runtime.finalize()?;
+/// # Ok::<(), einkorn::Error>(())
+/// ```
+pub fn initialize(settings: Settings) -> Result<Runtime> {
+    Runtime::builder(settings).initialize()
+}
+
+/// The running backends. Several runtimes can live in one process, at once or in turn.
+///
+/// Dropping a runtime finalizes it, and prints the error that [`finalize`](Self::finalize) would have
+/// returned. Its spaces and views can then still be dropped, but using them is an error.
+#[must_use = "dropping a runtime finalizes it"]
+pub struct Runtime {
+    started: Started,
+    default_space: DefaultSpace,
+    host_space: HostSpace,
+}
+
+impl Runtime {
+    /// Begins a runtime that has backends of the program's own.
+    pub fn builder(settings: Settings) -> RuntimeBuilder {
+        RuntimeBuilder::new(settings)
+    }
+
+    /// The space that was asked for, or else the first usable of CUDA, HIP and Rayon.
+    pub fn default_space(&self) -> DefaultSpace {
+        self.default_space.clone()
+    }
+
+    /// Rayon, or Serial if that is the backend that was asked for.
+    pub fn host_space(&self) -> HostSpace {
+        self.host_space.clone()
+    }
+
+    /// The default instance of backend `B`, which is started now if it is not yet running.
+    ///
+    /// ```
+    /// use einkorn::{ExecutionSpace, Serial, Settings};
+    ///
+    /// let runtime = einkorn::initialize(Settings::new())?;
+    /// assert_eq!(runtime.space::<Serial>()?.concurrency(), 1);
+    /// # Ok::<(), einkorn::Error>(())
+    /// ```
+    pub fn space<B: Backend>(&self) -> Result<B> {
+        self.started.space()
+    }
+
+    /// Waits for every instance of every backend, and returns the first failure among them.
+    pub fn fence(&self, label: &str) -> Result<()> {
+        self.started.context().fence(label)
+    }
+
+    /// The default space, and how each running backend uses the hardware, as lines of text.
+    pub fn configuration(&self) -> String {
+        let (version, default) = (env!("CARGO_PKG_VERSION"), self.default_space.name());
+        format!("einkorn {version}, default space {default}\n{}", self.started.configuration())
+    }
+
+    /// The settings that the runtime was started with.
+    pub fn settings(&self) -> &Settings {
+        self.started.context().settings()
+    }
+
+    /// Waits for all work, then stops the backends in the reverse of the order in which they started.
+    ///
+    /// Every backend is stopped even if something fails, and the first failure is returned. From inside a
+    /// kernel nothing is stopped: that is an error, and the backends last as long as their spaces and views.
+    pub fn finalize(mut self) -> Result<()> {
+        self.started.finalize()
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runtime").field("default_space", &self.default_space).finish_non_exhaustive()
+    }
+}
