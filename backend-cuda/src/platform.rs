@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys::{CUdevice, CUdevice_attribute};
 use einkorn_backend_gpu::driver::{Driver, DriverError, DriverResult, MemoryKind, Platform, Properties};
 use einkorn_backend_gpu::vendor::text_in;
+use einkorn_core::Settings;
 use einkorn_core::backend::SpaceKind;
 
 use crate::Nvrtc;
@@ -36,7 +37,7 @@ impl Platform for CudaPlatform {
         if count > 0 { Ok(count as u32) } else { Err(DriverError::Unavailable(no_device())) }
     }
 
-    fn open(ordinal: u32) -> DriverResult<Arc<dyn Driver>> {
+    fn open(ordinal: u32, _: &Settings) -> DriverResult<Arc<dyn Driver>> {
         let count = Self::device_count()?;
         if ordinal >= count {
             let reason =

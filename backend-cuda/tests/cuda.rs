@@ -5,10 +5,13 @@ mod conformance;
 
 use einkorn_backend_cuda::{CudaPlatform, Nvrtc};
 use einkorn_backend_gpu::driver::{CompileOptions, Compiler, DriverError, Platform};
+use einkorn_core::Settings;
 
 #[test]
 fn a_device_that_is_not_there_is_an_error_that_says_why() {
-    let Err(DriverError::Unavailable(reason)) = CudaPlatform::open(u32::MAX) else { panic!("wrong result") };
+    let Err(DriverError::Unavailable(reason)) = CudaPlatform::open(u32::MAX, &Settings::new()) else {
+        panic!("wrong result")
+    };
     let cause = if CudaPlatform::device_count().is_ok() { "no CUDA device 4294967295" } else { "NVIDIA" };
     assert!(reason.contains(cause), "{reason}");
 }
@@ -38,6 +41,6 @@ fn nvrtc_compiles_the_dialect() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_passes_the_driver_checks_and_can_be_opened_again() {
     for _ in 0..2 {
-        conformance::check_driver(&*CudaPlatform::open(0).unwrap());
+        conformance::check_driver(&*CudaPlatform::open(0, &Settings::new()).unwrap());
     }
 }

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
+use einkorn_core::Settings;
 use einkorn_core::backend::SpaceKind;
 
 /// The result of a driver call.
@@ -149,7 +150,7 @@ pub trait Platform {
     fn device_count() -> DriverResult<u32>;
 
     /// Opens the device with the vendor's ordinal `device`, and touches no other.
-    fn open(device: u32) -> DriverResult<Arc<dyn Driver>>;
+    fn open(device: u32, settings: &Settings) -> DriverResult<Arc<dyn Driver>>;
 }
 
 /// One open device. Dropping it releases the device.

@@ -127,6 +127,22 @@ settings! {
     "EINKORN_SIM_WARP": u32, accepts "32 or 64", if |lanes| matches!(lanes, 32 | 64);
     sim_warp(u32); get_sim_warp() -> u32 = |value| value.unwrap_or(32);
 
+    /// How many MiB of memory the simulated GPU has. By default, 2048.
+    "EINKORN_SIM_MEMORY_MIB": usize, accepts "a whole number from 1", if |mib| *mib > 0;
+    sim_memory_mib(usize); get_sim_memory_mib() -> usize = |value| value.unwrap_or(2048);
+
+    /// Whether the simulated GPU prints every copy. Off by default.
+    "EINKORN_SIM_TRANSFERS": bool, accepts SWITCH;
+    sim_transfers(bool); get_sim_transfers() -> bool = |value| value.unwrap_or(false);
+
+    /// Whether undefined behaviour in a kernel on the simulated GPU aborts the process. Off by default.
+    "EINKORN_SIM_SANITIZE": bool, accepts SWITCH;
+    sim_sanitize(bool); get_sim_sanitize() -> bool = |value| value.unwrap_or(false);
+
+    /// Whether kernels for the simulated GPU are optimised. Off by default.
+    "EINKORN_SIM_OPTIMIZE": bool, accepts SWITCH;
+    sim_optimize(bool); get_sim_optimize() -> bool = |value| value.unwrap_or(false);
+
     /// The built-in profiling tools to attach. By default, none.
     "EINKORN_PROFILE": Vec<Profile>, accepts "a comma-separated list of summary, trace, memory and nvtx";
     profile(impl Into<Vec<Profile>>);
