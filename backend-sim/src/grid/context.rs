@@ -162,9 +162,10 @@ extern "C" fn pause(context: &Context) {
 /// The scheduler never resumes the thread that calls this.
 unsafe extern "C" fn undefined(context: &Context, what: *const c_char, file: *const c_char, line: u32) {
     let report = {
-        // SAFETY: the dialect passes a string literal and, unless null, the compiler's name for the file.
-        let [what, file] =
-            [what, file].map(|text| if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } });
+        let [what, file] = [what, file].map(|text| {
+            // SAFETY: the dialect passes a string literal and, unless null, the compiler's name for the file.
+            if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } }
+        });
         let file = file.to_string_lossy();
         let file = if Path::new(&*file).ends_with("kernel.cpp") { "kernel.cpp" } else { &file };
         format!("undefined behaviour at {file}:{line}: {}", what.to_string_lossy())
