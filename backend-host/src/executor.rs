@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use einkorn_core::backend::{
-    Accessibility, Allocator, Context, Engine, Executor, Identity, Instance, Memory, Threads,
-};
+use einkorn_core::backend::{Allocator, Context, Engine, Executor, Identity, Instance, Memory, Threads};
 use einkorn_core::{HostMemory, Result};
 
 use crate::allocator::HostAllocator;
@@ -22,7 +20,7 @@ pub(crate) fn register(context: &Context, identity: Identity, pool: &Arc<Pool>) 
     HostMemory::new(memory).expect("the host allocator's memory is on the host")
 }
 
-// SAFETY: host threads can use host memory, and a launch is over when it returns.
+// SAFETY: host threads can use memory that includes the host, and a launch is over when it returns.
 unsafe impl Executor for HostExecutor {
     fn identity(&self) -> Identity {
         self.identity
@@ -39,7 +37,7 @@ unsafe impl Executor for HostExecutor {
     }
 
     fn reaches(&self, allocator: &dyn Allocator) -> bool {
-        allocator.accessibility() == Accessibility::Host
+        allocator.accessibility().includes_host()
     }
 
     fn engine(&self) -> Engine<'_> {

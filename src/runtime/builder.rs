@@ -6,7 +6,7 @@ use std::io::Write;
 use einkorn_backend_host::{Rayon, Serial};
 use einkorn_core::backend::{Backend, Context};
 use einkorn_core::settings::BackendChoice;
-use einkorn_core::{DefaultSpace, Result, Settings};
+use einkorn_core::{DefaultSpace, ExecutionSpace, Result, Settings};
 
 use super::choice::{DEVICES, Outcome, choose};
 use super::started::{Start, Started, start};
@@ -66,11 +66,24 @@ impl RuntimeBuilder {
         }
 
         let runtime = Runtime { started, default_space, host_space };
-        if runtime.settings().get_print_configuration() {
-            // A closed stdout is no reason not to run.
-            let _ = std::io::stdout().write_all(runtime.configuration().as_bytes());
-        }
+        announce(&runtime);
         Ok(runtime)
+    }
+}
+
+/// Gives the configuration to the tools, and prints it if the settings ask for that.
+fn announce(runtime: &Runtime) {
+    let space = &runtime.default_space;
+    if space.instance().context().tools().any() {
+        space.metadata("einkorn version", env!("CARGO_PKG_VERSION"));
+        space.metadata("default space", space.name());
+        for (name, value) in space.instance().executor().configuration() {
+            space.metadata(&format!("{} {name}", space.name()), &value);
+        }
+    }
+    if runtime.settings().get_print_configuration() {
+        // A closed stdout is no reason not to run.
+        let _ = std::io::stdout().write_all(runtime.configuration().as_bytes());
     }
 }
 

@@ -1,8 +1,11 @@
 use std::alloc::Layout;
 use std::cell::RefCell;
+use std::process::Command;
+use std::sync::Arc;
 
 use einkorn_core::backend::Context;
 use einkorn_core::settings::BackendChoice;
+use einkorn_core::tools::Tool;
 use einkorn_core::{Error, HostMemory, MemorySpace};
 
 use super::*;
@@ -119,4 +122,51 @@ fn spaces_and_memory_outlive_their_runtime_and_no_other() {
     assert!(matches!(rayon.partition([1, 1]), Err(Error::Finalized { .. })));
     drop((space, rayon, kept));
     second.default_space().fence("unharmed").unwrap();
+}
+
+#[test]
+fn tools_hear_the_configuration_and_are_finalized_before_backends() {
+    struct Listener;
+
+    impl Tool for Listener {
+        fn metadata(&self, key: &str, value: &str) {
+            LOG.with_borrow_mut(|log| *log += &format!("[{key}={value}]"));
+        }
+
+        fn finalize(&self) -> Result<()> {
+            LOG.with_borrow_mut(|log| *log += "-tool");
+            Ok(())
+        }
+    }
+
+    drop(Runtime::builder(on_host().tool(Arc::new(Listener))).backend::<Own<'a'>>().initialize().unwrap());
+    let log = LOG.take();
+    assert!(log.contains("[default space=Rayon][Rayon threads=2]") && log.ends_with("-tool-a"), "{log}");
+}
+
+/// Runs itself again in a process whose environment it controls.
+#[test]
+fn the_environment_reaches_the_runtime() {
+    if std::env::var_os("IS_CHILD_OF_TEST").is_some() {
+        return initialize(Settings::from_env().unwrap()).unwrap().finalize().unwrap();
+    }
+    let run = |disable_warnings| {
+        let output = Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", "runtime::tests::the_environment_reaches_the_runtime"])
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name.to_string_lossy().ends_with("PATH")))
+            .envs([("IS_CHILD_OF_TEST", "1"), ("EINKORN_BACKEND", "Rayon "), ("KOKKOS_NUM_THREADS", "3")])
+            .envs([("KOKKOS_PRINT_CONFIGURATION", "yes"), ("KOKKOS_MAP_DEVICE_ID_BY", "mpi_rank")])
+            .env("KOKKOS_DISABLE_WARNINGS", disable_warnings)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        assert!(String::from_utf8(output.stdout).unwrap().contains("Rayon:\n  threads: 3\n"));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert_eq!(
+        run("0"),
+        "einkorn: no launcher gave a local MPI rank to map by, so the first visible device is used\n"
+    );
+    assert_eq!(run("1"), "");
 }

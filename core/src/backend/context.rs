@@ -90,3 +90,25 @@ impl Context {
         instances.push(instance);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::reentry::InsideKernel;
+    use super::*;
+
+    #[test]
+    fn a_work_item_cannot_initialize_fence_or_finalize() {
+        let context = Context::new(Settings::new()).unwrap();
+        let inside = InsideKernel::enter();
+        let attempts = [
+            ("initialize", Context::new(Settings::new()).map(drop)),
+            ("fence", context.fence("inside")),
+            ("finalize", context.finalize()),
+        ];
+        drop(inside);
+        for (operation, result) in attempts {
+            assert_eq!(result.unwrap_err().to_string(), format!("cannot {operation} from inside a kernel"));
+        }
+        context.finalize().unwrap();
+    }
+}
