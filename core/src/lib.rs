@@ -7,6 +7,9 @@ mod error;
 #[doc(hidden)]
 pub mod ir;
 mod kernel;
+mod launch;
+mod policy;
+mod reduce;
 pub mod settings;
 mod space;
 pub mod tools;
@@ -15,6 +18,11 @@ mod view;
 
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
 pub use kernel::Kernel;
+pub use policy::{Integer, LoopIndex, Policy, Schedule, Tuned};
+pub use reduce::{
+    All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
+    Values4, Values5, Values6, Values7, Values8,
+};
 pub use settings::Settings;
 pub use space::{
     DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Placement,

@@ -1,11 +1,12 @@
 //! Execution spaces.
 
 use std::fmt::Debug;
+use std::mem::MaybeUninit;
 
 use super::{DefaultMemory, MemorySpace};
-use crate::Result;
 use crate::backend::{Instance, Memory};
 use crate::tools::{Region, Section};
+use crate::{Kernel, Policy, Reduction, Result, ViewMut, launch};
 
 /// Where kernels run. A value is one instance: a queue whose launches take effect in order.
 ///
@@ -46,6 +47,102 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
         let entries = self.instance().executor().configuration();
         let lines: String = entries.iter().map(|(name, value)| format!("  {name}: {value}\n")).collect();
         format!("{}:\n{lines}", self.name())
+    }
+
+    /// Runs `kernel` once for each index of `policy`, in any order and on any threads.
+    ///
+    /// On a GPU it returns before the items have run, and a failure comes from the next call that waits for them.
+    #[inline]
+    fn parallel_for<P, K>(&self, label: &str, policy: P, kernel: K) -> Result<()>
+    where
+        P: Policy,
+        K: Kernel<P::Index, P::Extra, Output = ()>,
+    {
+        launch::parallel_for(self.instance(), label, policy, kernel)
+    }
+
+    /// Runs `kernel` once for each index of `policy`, waits, and returns what `reducer` makes of the items' values.
+    ///
+    /// The order of combining never depends on timing, so a run repeats bit for bit. With no items the result is
+    /// the reducer's identity.
+    #[inline]
+    fn parallel_reduce<P, R, K>(&self, label: &str, policy: P, mut reducer: R, kernel: K) -> Result<R::Output>
+    where
+        P: Policy,
+        K: Kernel<P::Index, P::Extra, Output: Copy>,
+        R: Reduction<K::Output, P::Index>,
+    {
+        let mut value = MaybeUninit::uninit();
+        launch::parallel_reduce(self.instance(), label, policy, &mut reducer, kernel, &mut value)?;
+        // SAFETY: a launch that succeeds has filled its sink.
+        Ok(reducer.finish(unsafe { value.assume_init() }))
+    }
+
+    /// Like [`parallel_reduce`](Self::parallel_reduce), but it leaves the value in a view of one element, for later
+    /// kernels to read, and does not wait.
+    #[inline]
+    fn parallel_reduce_into<'a, P, R, K, M, const RANK: usize>(
+        &self,
+        label: &str,
+        policy: P,
+        mut reducer: R,
+        kernel: K,
+        result: impl Into<ViewMut<'a, R::Value, RANK, M>>,
+    ) -> Result<()>
+    where
+        P: Policy,
+        K: Kernel<P::Index, P::Extra, Output: Copy>,
+        R: Reduction<K::Output, P::Index>,
+    {
+        launch::parallel_reduce(self.instance(), label, policy, &mut reducer, kernel, &mut result.into().raw)
+    }
+
+    /// For each index of `policy`, `values` yields a value, and `receiver` then gets the combination of the values of
+    /// all earlier items. It waits, and returns the combination of all values.
+    ///
+    /// Each kernel runs once an item. The items of a box are in row-major order, and those of a list in its own. The
+    /// reducer need not commute.
+    #[inline]
+    fn parallel_scan<P, R, A, B>(
+        &self,
+        label: &str,
+        policy: P,
+        mut reducer: R,
+        values: A,
+        receiver: B,
+    ) -> Result<R::Output>
+    where
+        P: Policy<Extra = ()>,
+        A: Kernel<P::Index>,
+        R: Reduction<A::Output, P::Index>,
+        B: Kernel<P::Index, R::Value, Output = ()>,
+    {
+        let mut total = MaybeUninit::uninit();
+        launch::parallel_scan(self.instance(), label, policy, &mut reducer, (values, receiver), &mut total)?;
+        // SAFETY: a launch that succeeds has filled its sink.
+        Ok(reducer.finish(unsafe { total.assume_init() }))
+    }
+
+    /// Like [`parallel_scan`](Self::parallel_scan), but it leaves the total in a view of one element, for later
+    /// kernels to read, and does not wait.
+    #[inline]
+    fn parallel_scan_into<'a, P, R, A, B, M, const RANK: usize>(
+        &self,
+        label: &str,
+        policy: P,
+        mut reducer: R,
+        values: A,
+        receiver: B,
+        total: impl Into<ViewMut<'a, R::Value, RANK, M>>,
+    ) -> Result<()>
+    where
+        P: Policy<Extra = ()>,
+        A: Kernel<P::Index>,
+        R: Reduction<A::Output, P::Index>,
+        B: Kernel<P::Index, R::Value, Output = ()>,
+    {
+        let total = &mut total.into().raw;
+        launch::parallel_scan(self.instance(), label, policy, &mut reducer, (values, receiver), total)
     }
 
     /// Waits for the work launched on this instance, and returns the failure that it left, if any.

@@ -1,0 +1,100 @@
+//! The loops into which a kernel's body is inlined.
+//!
+//! Users pay for each copy in build time. An optimised build has four: a checked one for any patch, and a proven one
+//! for each instruction set. A build with debug assertions has the first alone.
+
+use super::walk::Patch;
+use crate::policy::LoopIndex;
+
+/// What a pattern does with one item of kernel `K`.
+pub(super) trait Step<I, K> {
+    /// What one item hands to the next.
+    type State: Copy;
+
+    /// Runs the item that is at `place` among those of one walk.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kernel::call`](crate::Kernel::call), and any buffer in the step reaches to `place`.
+    unsafe fn item(
+        &self,
+        kernel: &K,
+        proven: bool,
+        index: I,
+        place: usize,
+        state: Self::State,
+    ) -> Self::State;
+}
+
+/// Runs the items of a patch in order.
+///
+/// # Safety
+///
+/// The kernel is bound to the host, the patch comes from a walk over its index and safe box, no other call has
+/// these items, and any buffer in the step reaches to the patch's last place.
+#[inline]
+pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
+    kernel: &K,
+    step: &S,
+    patch: &Patch<'_>,
+    state: S::State,
+) -> S::State {
+    #[cfg(not(debug_assertions))]
+    if patch.proven {
+        // SAFETY: the caller's promise.
+        return unsafe { proven(kernel, step, patch, state) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { general(kernel, step, patch, state) }
+}
+
+#[inline(never)]
+unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
+    kernel: &K,
+    step: &S,
+    patch: &Patch<'_>,
+    mut state: S::State,
+) -> S::State {
+    let (walk, mut place) = (patch.walk, patch.place);
+    let (across, down, list) = (walk.across, walk.down, walk.list);
+    let proven = cfg!(debug_assertions) && patch.proven;
+    for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
+        for column in 0..patch.columns {
+            let index = I::from_axes(|axis| {
+                let offset = row.wrapping_mul(down[axis]).wrapping_add(column.wrapping_mul(across[axis]));
+                let bits = patch.first[axis].wrapping_add(offset);
+                match list {
+                    Some(list) if I::RANK == 1 => list[bits as usize],
+                    _ => bits,
+                }
+            });
+            // SAFETY: the promise of `run`'s caller.
+            state = unsafe { step.item(kernel, proven, index, place, state) };
+            place += 1;
+        }
+    }
+    state
+}
+
+super::simd::multiversion! {
+    #[cfg(not(debug_assertions))]
+    unsafe fn proven[I: LoopIndex, K, S: Step<I, K>](
+        kernel: &K,
+        step: &S,
+        patch: &Patch<'_>,
+        state: S::State,
+    ) -> S::State {
+        let (mut state, mut place, down) = (state, patch.place, patch.walk.down);
+        for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
+            for column in 0..patch.columns {
+                let index = I::from_axes(|axis| {
+                    patch.first[axis].wrapping_add(if axis == I::RANK - 1 { column } else { row.wrapping_mul(down[axis]) })
+                });
+                // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
+                state = unsafe { step.item(kernel, true, index, place + column as usize, state) };
+            }
+            place += patch.columns as usize;
+        }
+        state
+    }
+}

@@ -1,0 +1,83 @@
+//! Runs the native closure on host threads.
+//!
+//! The items are numbered in loop order. [`crew`] cuts the numbers into pieces and shares them among threads,
+//! [`walk`] turns a piece into rectangular patches that lie wholly inside or outside the kernel's safe box, and
+//! [`loops`] runs a patch. Only that last step holds copies of the kernel's body; the first two are not generic.
+
+mod crew;
+mod loops;
+mod reduce;
+mod scan;
+mod simd;
+mod slots;
+mod walk;
+
+pub(super) use reduce::reduce;
+pub(super) use scan::scan;
+
+use std::marker::PhantomData;
+
+use self::crew::{Crew, Pieces};
+use self::loops::Step;
+use self::walk::{Patch, Walk};
+use crate::backend::Threads;
+use crate::kernel::{KernelInfo, SafeBox};
+use crate::policy::sealed::Extra;
+use crate::policy::{LoopIndex, Plan};
+use crate::{Kernel, Result};
+
+/// Runs an item for its effects.
+struct Call<E>(PhantomData<fn(E)>);
+
+impl<I, E: Extra, K: Kernel<I, E, Output = ()>> Step<I, K> for Call<E> {
+    type State = ();
+
+    #[inline(always)]
+    unsafe fn item(&self, kernel: &K, proven: bool, index: I, _place: usize, (): ()) {
+        // SAFETY: the caller's promise.
+        unsafe { kernel.call(proven, index, E::on_host()) }
+    }
+}
+
+/// Runs every item.
+///
+/// # Safety
+///
+/// The kernel is bound to a host instance and has not run, `safe` is its own, and the plan is that of a policy over `I`.
+pub(super) unsafe fn for_each<I: LoopIndex, E: Extra, K: Kernel<I, E, Output = ()>>(
+    threads: &dyn Threads,
+    plan: &Plan<'_>,
+    safe: &SafeBox,
+    kernel: &K,
+) -> Result<()> {
+    for_each_patch(threads, plan, safe, kernel.info(), &|patch| {
+        // SAFETY: the pieces, and the patches of each, hold every index once.
+        unsafe { loops::run(kernel, &Call(PhantomData), patch, ()) }
+    })
+}
+
+fn for_each_patch(
+    threads: &dyn Threads,
+    plan: &Plan<'_>,
+    safe: &SafeBox,
+    info: &KernelInfo,
+    run: &(dyn Fn(&Patch<'_>) + Sync),
+) -> Result<()> {
+    if plan.items == 0 {
+        return Ok(());
+    }
+    let crew = Crew::new(threads, plan, info.weight);
+    let walk = Walk::new(plan, safe);
+    match &plan.tuning.tile {
+        None => crew.share(&Pieces::new(&crew, plan.items, u64::MAX), info, &|_, numbers| {
+            walk.patches(numbers, &mut |patch| run(patch));
+        }),
+        Some(tile) => crew.share(&Pieces::new(&crew, walk.tiles(tile), u64::MAX), info, &|_, tiles| {
+            for number in tiles {
+                let (walk, items) = walk.tile(tile, number);
+                walk.patches(0..items, &mut |patch| run(patch));
+            }
+        }),
+    }
+    crew.finish()
+}

@@ -1,0 +1,165 @@
+//! Turns item numbers into patches of indices.
+
+use std::num::NonZero;
+use std::ops::Range;
+
+use crate::backend::device::{Axis, MAX_RANK};
+use crate::kernel::SafeBox;
+use crate::policy::{LoopIndex, Plan};
+
+/// The items of a launch, numbered in loop order. A row is one run of the innermost loop.
+#[derive(Clone)]
+pub(super) struct Walk<'a> {
+    rank: usize,
+    axes: [Axis; MAX_RANK],
+    order: [u8; MAX_RANK],
+    /// For each axis, the positions at which the proven form may run. Where rows do not run along the last axis
+    /// in steps of 1, there are none.
+    proven: [Range<u64>; MAX_RANK],
+    /// What the next item of a row adds to each axis.
+    pub(super) across: [u64; MAX_RANK],
+    /// What the next row adds to each axis.
+    pub(super) down: [u64; MAX_RANK],
+    /// The indices of a list, whose one axis counts places in it.
+    pub(super) list: Option<&'a [u64]>,
+}
+
+/// Consecutive items: part of one row, or several whole rows.
+pub(super) struct Patch<'a> {
+    pub(super) walk: &'a Walk<'a>,
+    /// The first item's index.
+    pub(super) first: [u64; MAX_RANK],
+    /// How many items of the same call to [`Walk::patches`] came before.
+    pub(super) place: usize,
+    pub(super) rows: u64,
+    pub(super) columns: u64,
+    /// Whether the proven form may run. If so, rows run along the last axis in steps of 1.
+    pub(super) proven: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(plan: &'a Plan<'_>, safe: &SafeBox) -> Self {
+        let domain = &plan.domain;
+        let last = domain.rank - 1;
+        let step_of = |depth: Option<usize>| {
+            let mut steps = [0; MAX_RANK];
+            if let Some(axis) = depth.map(|depth| usize::from(domain.order[depth])) {
+                steps[axis] = domain.axes[axis].step;
+            }
+            steps
+        };
+        let (across, down) = (step_of(Some(last)), step_of(last.checked_sub(1)));
+        let contiguous = safe.unit_stride && across[last] == 1 && domain.list.is_none();
+        Self {
+            rank: domain.rank,
+            axes: domain.axes,
+            order: domain.order,
+            proven: if contiguous { plan.positions_in(safe) } else { Default::default() },
+            across,
+            down,
+            // SAFETY: the policy, which outlives its plan, holds one entry an item and has bound them to the host.
+            list: domain
+                .list
+                .map(|list| unsafe { std::slice::from_raw_parts(list.as_ptr(), plan.items as usize) }),
+        }
+    }
+
+    /// The axes from the innermost loop outwards.
+    #[inline(always)]
+    fn outwards(&self, rank: usize) -> impl Iterator<Item = usize> {
+        self.order[..rank].iter().rev().map(|&axis| usize::from(axis) % MAX_RANK)
+    }
+
+    /// It cannot panic, so that it compiles to nothing where the result is not used.
+    #[inline(always)]
+    fn position(&self, rank: usize, mut number: u64) -> [u64; MAX_RANK] {
+        let mut position = [0; MAX_RANK];
+        for axis in self.outwards(rank).take(rank - 1) {
+            let count = NonZero::new(self.axes[axis].count).unwrap_or(NonZero::<u64>::MIN);
+            (position[axis], number) = (number % count, number / count);
+        }
+        position[if rank == 1 { 0 } else { usize::from(self.order[0]) % MAX_RANK }] = number;
+        position
+    }
+
+    #[inline(always)]
+    fn bits(&self, axis: usize, position: u64) -> u64 {
+        self.axes[axis].start.wrapping_add(position.wrapping_mul(self.axes[axis].step))
+    }
+
+    /// The index of an item.
+    #[inline(always)]
+    pub(super) fn index<I: LoopIndex>(&self, number: u64) -> I {
+        let position = self.position(I::RANK, number);
+        I::from_axes(|axis| {
+            let bits = self.bits(axis, position[axis]);
+            self.list.and_then(|list| list.get(bits as usize).copied()).unwrap_or(bits)
+        })
+    }
+
+    /// Visits the items with these numbers, in order.
+    pub(super) fn patches(&self, numbers: Range<u64>, visit: &mut dyn FnMut(&Patch<'_>)) {
+        let inner = usize::from(self.order[self.rank - 1]);
+        let (width, inside) = (self.axes[inner].count, &self.proven[inner]);
+        let mut position = self.position(self.rank, numbers.start);
+        let mut patch =
+            Patch { walk: self, first: [0; MAX_RANK], place: 0, rows: 1, columns: 0, proven: false };
+        let mut left = numbers.end - numbers.start;
+        while left > 0 {
+            let mut row_is_inside = !inside.is_empty();
+            for axis in 0..self.rank {
+                patch.first[axis] = self.bits(axis, position[axis]);
+                row_is_inside &= axis == inner || self.proven[axis].contains(&position[axis]);
+            }
+            let column = position[inner];
+            let end = if row_is_inside { next_edge(inside, column, width) } else { width };
+            patch.proven = row_is_inside && inside.contains(&column);
+            patch.columns = left.min(end - column);
+            patch.rows = 1;
+            if patch.columns == width && self.rank > 1 {
+                let outer = usize::from(self.order[self.rank - 2]);
+                let end = next_edge(&self.proven[outer], position[outer], self.axes[outer].count);
+                patch.rows = (left / width).min(end - position[outer]);
+                position[outer] += patch.rows - 1;
+            }
+            visit(&patch);
+            left -= patch.rows * patch.columns;
+            patch.place += (patch.rows * patch.columns) as usize;
+            let mut advance = patch.columns;
+            for axis in self.outwards(self.rank) {
+                position[axis] += advance;
+                if position[axis] < self.axes[axis].count {
+                    break;
+                }
+                (position[axis], advance) = (0, 1);
+            }
+        }
+    }
+
+    /// How many tiles of this size cover the items.
+    pub(super) fn tiles(&self, size: &[u32; MAX_RANK]) -> u64 {
+        (0..self.rank).map(|axis| self.axes[axis].count.div_ceil(size[axis].into())).product()
+    }
+
+    /// One of those tiles, and how many items it has.
+    pub(super) fn tile(&self, size: &[u32; MAX_RANK], mut number: u64) -> (Self, u64) {
+        let (mut tile, mut items) = (self.clone(), 1);
+        for axis in self.outwards(self.rank) {
+            let (size, whole) = (u64::from(size[axis]), self.axes[axis]);
+            let tiles = whole.count.div_ceil(size);
+            let corner = number % tiles * size;
+            let count = size.min(whole.count - corner);
+            let within = |position: u64| position.saturating_sub(corner).min(count);
+            tile.axes[axis] = Axis { start: self.bits(axis, corner), count, ..whole };
+            tile.proven[axis] = within(self.proven[axis].start)..within(self.proven[axis].end);
+            number /= tiles;
+            items *= count;
+        }
+        (tile, items)
+    }
+}
+
+/// The first position after `position` at which `inside` begins or ends, or else `count`.
+fn next_edge(inside: &Range<u64>, position: u64, count: u64) -> u64 {
+    [inside.start, inside.end].into_iter().find(|&edge| edge > position).unwrap_or(count)
+}

@@ -1,0 +1,154 @@
+//! Reducers: how the values that work items yield become one.
+//!
+//! `identity`, `lift` and `combine` also run on devices, so they and what they call keep to plain Rust.
+
+mod builtin;
+pub(crate) mod fold;
+mod located;
+mod operands;
+pub(crate) mod order;
+mod tuples;
+
+pub use builtin::{All, Any, Max, Min, Prod, Sum};
+pub use located::{Located, MaxLoc, MinLoc};
+pub use operands::Summable;
+pub use tuples::{Values2, Values3, Values4, Values5, Values6, Values7, Values8};
+
+use crate::{Capture, DeviceCopy};
+
+/// A reducer of your own: an associative operation and its identity.
+///
+/// Kernels yield its `Value`. Mark the `impl` with `#[device]`, so that GPUs can run it.
+pub trait Reducer: Capture {
+    /// What items yield, and what the reduction returns.
+    type Value: DeviceCopy;
+
+    /// Whether `combine(a, b)` equals `combine(b, a)`. If not, earlier items are always on the left.
+    const COMMUTES: bool;
+
+    /// The value that changes nothing when it is combined with another.
+    fn identity(&self) -> Self::Value;
+
+    /// Combines two values. It must be associative, up to rounding.
+    fn combine(&self, a: Self::Value, b: Self::Value) -> Self::Value;
+}
+
+/// What can reduce items of type `Item` from a loop over `Index`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`All`],
+/// [`Any`], [`MinLoc`], [`MaxLoc`], any [`Reducer`], and tuples of these. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot reduce items of type `{Item}`",
+    note = "`Sum`, `Prod`, `Min` and `Max` take numbers and arrays of them, and `All` and `Any` take `bool`",
+    note = "a tuple of reducers takes a tuple of items; for a type of your own, implement `Summable` or `Reducer`"
+)]
+pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
+    /// The combination of some items: what a scan's second kernel receives, and what a view of results holds.
+    type Value: DeviceCopy;
+
+    /// What the launch returns.
+    type Output;
+
+    /// Whether the order of `combine`'s operands does not matter.
+    const COMMUTES: bool;
+
+    /// Whether every order of combining gives the same bits, so that reproducible mode may use `fold`.
+    #[doc(hidden)]
+    const EXACT: bool = false;
+
+    /// The combination of no items.
+    fn identity(&self) -> Self::Value;
+
+    /// The combination of one item.
+    fn lift(&self, item: Item, index: Index) -> Self::Value;
+
+    /// Combines two values, the earlier items in `a`.
+    fn combine(&self, a: Self::Value, b: Self::Value) -> Self::Value;
+
+    /// Turns the combination of all items into the result. Host only.
+    fn finish(&self, value: Self::Value) -> Self::Output;
+
+    /// Combines `so_far` with a block of `count` more items. It asks only for places below `count`, and
+    /// asking for an index may be slow. If `ascending`, every item has a higher index than those before it. Host only.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fold(
+        &self,
+        so_far: Self::Value,
+        count: usize,
+        _ascending: bool,
+        item: impl Fn(usize) -> Item,
+        index: impl Fn(usize) -> Index,
+    ) -> Self::Value {
+        let value = |place| self.lift(item(place), index(place));
+        if Self::COMMUTES && size_of::<Self::Value>() <= fold::LARGEST_LANE {
+            let block = fold::in_lanes::<_, { fold::LANES }>(self.identity(), count, value, |a, b| {
+                self.combine(a, b)
+            });
+            self.combine(so_far, block)
+        } else {
+            (0..count).fold(so_far, |so_far, place| self.combine(so_far, value(place)))
+        }
+    }
+}
+
+mod sealed {
+    pub trait Sealed<Item> {}
+}
+
+impl<R: Reducer> sealed::Sealed<R::Value> for R {}
+
+impl<R: Reducer, I> Reduction<R::Value, I> for R {
+    type Value = R::Value;
+    type Output = R::Value;
+    const COMMUTES: bool = R::COMMUTES;
+
+    #[inline(always)]
+    fn identity(&self) -> R::Value {
+        Reducer::identity(self)
+    }
+
+    #[inline(always)]
+    fn lift(&self, item: R::Value, _index: I) -> R::Value {
+        item
+    }
+
+    #[inline(always)]
+    fn combine(&self, a: R::Value, b: R::Value) -> R::Value {
+        Reducer::combine(self, a, b)
+    }
+
+    #[inline]
+    fn finish(&self, value: R::Value) -> R::Value {
+        value
+    }
+}
+
+/// Makes a struct of device values capturable, field by field.
+macro_rules! capturable {
+    ($name:ident $(<$($parameter:ident),*>)? { $($field:tt: $ty:ty),* }) => {
+        // SAFETY: the description lists the fields in order.
+        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::DeviceType for $name$(<$($parameter),*>)? {
+            const LAYOUT: $crate::ir::Layout =
+                $crate::ir::Layout::record(&[$(<$ty as $crate::DeviceType>::LAYOUT),*]);
+
+            fn describe() -> $crate::ir::Type {
+                let fields: Vec<(&str, $crate::ir::Type)> =
+                    vec![$((stringify!($field), <$ty as $crate::DeviceType>::describe())),*];
+                $crate::ir::Type::record(stringify!($name), $crate::ir::RecordKind::Struct, fields)
+            }
+        }
+
+        // SAFETY: it holds only plain values, and encodes each.
+        #[allow(unused_variables, unused_mut, reason = "a unit struct has nothing to encode")]
+        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::Capture for $name$(<$($parameter),*>)? {
+            #[inline]
+            fn encode<'a>(&'a self, to: &mut $crate::value::Encoder<'a>, at: usize) {
+                let mut end = at;
+                $($crate::Capture::encode(&self.$field, to, <$ty as $crate::DeviceType>::LAYOUT.place(&mut end));)*
+            }
+        }
+
+        // SAFETY: it is empty, or a `repr(C)` struct of such values.
+        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::DeviceCopy for $name$(<$($parameter),*>)? {}
+    };
+}
+use capturable;
