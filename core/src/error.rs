@@ -89,6 +89,16 @@ pub enum Error {
         /// The memory space's name.
         memory: String,
     },
+    /// An index list holds an index twice, so two work items would race.
+    #[error("index list `{label}` has {index} at both place {} and place {}", places[0], places[1])]
+    DuplicateIndex {
+        /// The list's label.
+        label: String,
+        /// The least index that is listed twice.
+        index: i128,
+        /// Its first two places in the list.
+        places: [usize; 2],
+    },
     /// A launch was refused before any item ran.
     #[error("cannot launch kernel `{kernel}`: {reason}")]
     Launch {

@@ -18,7 +18,7 @@ mod view;
 
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
 pub use kernel::Kernel;
-pub use policy::{Integer, LoopIndex, Policy, Schedule, Tuned};
+pub use policy::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use reduce::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
     Values4, Values5, Values6, Values7, Values8,

@@ -2,10 +2,12 @@
 
 mod index;
 mod interval;
+mod list;
 mod plan;
 mod tuned;
 
 pub use index::{Integer, LoopIndex};
+pub use list::IndexList;
 pub(crate) use plan::{Cutting, Plan};
 pub use tuned::{Schedule, Tuned};
 
@@ -19,7 +21,7 @@ use crate::view::Binder;
 /// | `a..b`, `a..=b`, of any integer type to 64 bits | that type |
 /// | `(a..b).step_by(s)` | that type |
 /// | `[a..b, c..d]`: a box of up to 8 such ranges | `[T; RANK]` |
-/// | `&IndexList` | the list's type |
+/// | [`&IndexList`](IndexList) | the list's type |
 /// | [`Tuned`], around any of these | the same |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a launch policy",

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use super::{DefaultMemory, MemorySpace};
 use crate::backend::{Instance, Memory};
 use crate::tools::{Region, Section};
-use crate::{Kernel, Policy, Reduction, Result, ViewMut, launch};
+use crate::{AsViewMut, Kernel, Policy, Reduction, Result, launch};
 
 /// Where kernels run. A value is one instance: a queue whose launches take effect in order.
 ///
@@ -81,20 +81,27 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// Like [`parallel_reduce`](Self::parallel_reduce), but it leaves the value in a view of one element, for later
     /// kernels to read, and does not wait.
     #[inline]
-    fn parallel_reduce_into<'a, P, R, K, M, const RANK: usize>(
+    fn parallel_reduce_into<P, R, K, const RANK: usize>(
         &self,
         label: &str,
         policy: P,
         mut reducer: R,
         kernel: K,
-        result: impl Into<ViewMut<'a, R::Value, RANK, M>>,
+        mut result: impl AsViewMut<R::Value, RANK>,
     ) -> Result<()>
     where
         P: Policy,
         K: Kernel<P::Index, P::Extra, Output: Copy>,
         R: Reduction<K::Output, P::Index>,
     {
-        launch::parallel_reduce(self.instance(), label, policy, &mut reducer, kernel, &mut result.into().raw)
+        launch::parallel_reduce(
+            self.instance(),
+            label,
+            policy,
+            &mut reducer,
+            kernel,
+            &mut result.as_view_mut().raw,
+        )
     }
 
     /// For each index of `policy`, `values` yields a value, and `receiver` then gets the combination of the values of
@@ -126,14 +133,14 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// Like [`parallel_scan`](Self::parallel_scan), but it leaves the total in a view of one element, for later
     /// kernels to read, and does not wait.
     #[inline]
-    fn parallel_scan_into<'a, P, R, A, B, M, const RANK: usize>(
+    fn parallel_scan_into<P, R, A, B, const RANK: usize>(
         &self,
         label: &str,
         policy: P,
         mut reducer: R,
         values: A,
         receiver: B,
-        total: impl Into<ViewMut<'a, R::Value, RANK, M>>,
+        mut total: impl AsViewMut<R::Value, RANK>,
     ) -> Result<()>
     where
         P: Policy<Extra = ()>,
@@ -141,7 +148,7 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
         R: Reduction<A::Output, P::Index>,
         B: Kernel<P::Index, R::Value, Output = ()>,
     {
-        let total = &mut total.into().raw;
+        let total = &mut total.as_view_mut().raw;
         launch::parallel_scan(self.instance(), label, policy, &mut reducer, (values, receiver), total)
     }
 

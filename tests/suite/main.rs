@@ -1,0 +1,12 @@
+//! The suite that every backend runs. The `einkorn_tests` crate says how to write a case and how to select some.
+
+mod spaces;
+
+fn main() -> std::process::ExitCode {
+    // A module that is missing here has dead code, which CI refuses.
+    #[rustfmt::skip]
+    let modules = [
+        spaces::CASES,
+    ];
+    einkorn_tests::run(&modules)
+}
