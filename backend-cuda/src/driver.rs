@@ -15,7 +15,7 @@ use einkorn_backend_gpu::driver::{
     Compiler, Driver, DriverError, DriverResult, Event, Function, MemoryKind, Module, Properties, Shape,
     Stream,
 };
-use einkorn_backend_gpu::vendor::{c_string, whole_warps};
+use einkorn_backend_gpu::vendor::{c_string, from_milliseconds, whole_warps};
 use parking_lot::Mutex;
 
 use crate::Nvrtc;
@@ -231,8 +231,7 @@ unsafe impl Driver for CudaDriver {
         let mut milliseconds = 0.0;
         // SAFETY: it writes one float, and the caller promises live events.
         unsafe { call!(self.bind()?, cuEventElapsedTime(&mut milliseconds, start.0.cast(), end.0.cast())) }?;
-        // Events on different streams can be reached in either order.
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+        Ok(from_milliseconds(milliseconds))
     }
 
     unsafe fn load(&self, image: &[u8], name: &str) -> DriverResult<(Module, Function)> {

@@ -1,6 +1,7 @@
 //! What the CUDA and HIP drivers have in common.
 
 use std::ffi::{CStr, CString, c_char, c_int};
+use std::time::Duration;
 
 use crate::driver::{DriverError, DriverResult};
 
@@ -31,6 +32,11 @@ pub unsafe fn text_at(text: *const c_char) -> Option<String> {
 /// A block size rounded down to whole warps, but at least one: occupancy calculators read 0 as "no limit".
 pub fn whole_warps(threads: u32, warp: u32) -> c_int {
     ((threads.min(c_int::MAX as u32) / warp).max(1) * warp) as c_int
+}
+
+/// The time between two events. Those on different streams can be reached in either order, so it may be negative.
+pub fn from_milliseconds(milliseconds: f32) -> Duration {
+    Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,0 +1,14 @@
+//! The HIP backend of einkorn, for AMD GPUs with ROCm 6 or later. It has not yet run on AMD hardware.
+//!
+//! By default it builds with only Rust, and loads ROCm at run time: from `ROCM_PATH`, the library path or
+//! `/opt/rocm`. With `--cfg einkorn_link_hip` in `RUSTFLAGS` it links the runtime through `hip-runtime-sys`.
+
+mod abi;
+mod driver;
+mod hiprtc;
+mod library;
+mod platform;
+mod runtime;
+
+pub use hiprtc::Hiprtc;
+pub use platform::HipPlatform;
