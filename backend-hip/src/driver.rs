@@ -204,10 +204,12 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn unload(&self, module: Module) -> DriverResult<()> {
-        // Taken out first: once the module is gone, another thread's may get the same handle.
-        let _image = self.images.lock().remove(&module.0.addr());
+        // Locked first: once the module is gone, another thread's may get the same handle.
+        let mut images = self.images.lock();
         // SAFETY: the caller promises a loaded module that no work uses.
-        unsafe { call!(self.bind()?, hipModuleUnload(module.0)) }
+        unsafe { call!(self.bind()?, hipModuleUnload(module.0)) }?;
+        images.remove(&module.0.addr());
+        Ok(())
     }
 
     unsafe fn allow_shared(&self, _: Function, bytes: u32) -> DriverResult<()> {

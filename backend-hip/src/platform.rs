@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use einkorn_backend_gpu::driver::{Driver, DriverError, DriverResult, MemoryKind, Platform, Properties};
 use einkorn_backend_gpu::vendor::text_in;
+use einkorn_core::Settings;
 use einkorn_core::backend::SpaceKind;
 
 use crate::Hiprtc;
@@ -42,7 +43,7 @@ impl Platform for HipPlatform {
         if count > 0 { Ok(count as u32) } else { Err(no_device()) }
     }
 
-    fn open(device: u32) -> DriverResult<Arc<dyn Driver>> {
+    fn open(device: u32, _: &Settings) -> DriverResult<Arc<dyn Driver>> {
         let count = Self::device_count()?;
         if device >= count {
             let reason =

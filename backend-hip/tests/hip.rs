@@ -7,10 +7,13 @@ mod published;
 
 use einkorn_backend_gpu::driver::{Compiler, DriverError, Platform};
 use einkorn_backend_hip::{HipPlatform, Hiprtc};
+use einkorn_core::Settings;
 
 #[test]
 fn a_device_that_is_not_there_is_an_error_that_says_why() {
-    let Err(DriverError::Unavailable(reason)) = HipPlatform::open(u32::MAX) else { panic!("wrong result") };
+    let Err(DriverError::Unavailable(reason)) = HipPlatform::open(u32::MAX, &Settings::default()) else {
+        panic!("wrong result")
+    };
     let causes = ["install ROCm 6 or later", "HIP finds no device", "no HIP device 4294967295"];
     assert!(causes.iter().any(|cause| reason.contains(cause)), "{reason}");
 }
@@ -51,5 +54,5 @@ fn rocm_is_never_given_an_architecture_that_it_does_not_know() {
 #[test]
 #[ignore = "needs an AMD GPU"]
 fn gpu_passes_the_driver_checks() {
-    conformance::check_driver(&*HipPlatform::open(0).unwrap());
+    conformance::check_driver(&*HipPlatform::open(0, &Settings::default()).unwrap());
 }
