@@ -116,7 +116,7 @@ impl Attached {
         let open = std::mem::take(&mut *self.open.lock());
         open.close(&pass);
         let results = self.slots.iter().rev().map(|slot| slot.try_call(|tool| tool.finalize()));
-        results.fold(self.fencer.take_failure(None), Result::and)
+        results.fold(self.fencer.outcome(), Result::and)
     }
 }
 

@@ -1,11 +1,9 @@
 //! Fences that tools ask for.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
-use crate::backend::{Identity, Instance};
+use crate::backend::Instance;
 use crate::{Error, Result};
 
 /// Lets a tool wait for all of a runtime's work. It does not keep the runtime alive.
@@ -14,9 +12,8 @@ pub struct Fencer(Arc<State>);
 
 struct State {
     instances: Box<dyn Fn() -> Vec<Instance> + Send + Sync>,
-    /// Waiting takes a kernel's failure from its instance. The program did not ask to wait, so the failure is
-    /// kept here for the call that would have returned it.
-    failures: Mutex<Vec<(Identity, Error)>>,
+    /// The first time that waiting itself failed. The program did not ask to wait, so it hears at finalization.
+    broken: OnceLock<Error>,
 }
 
 impl Fencer {
@@ -24,7 +21,7 @@ impl Fencer {
     pub const LABEL: &'static str = "einkorn: Kokkos Profile Tool Fence";
 
     pub(super) fn new(instances: impl Fn() -> Vec<Instance> + Send + Sync + 'static) -> Self {
-        Self(Arc::new(State { instances: Box::new(instances), failures: Mutex::default() }))
+        Self(Arc::new(State { instances: Box::new(instances), broken: OnceLock::new() }))
     }
 
     /// Waits for every instance. A kernel's failure is left for the program to find.
@@ -41,23 +38,17 @@ impl Fencer {
             let waited = pass.around(
                 |tool| tool.begin_fence(Self::LABEL, identity),
                 |tool| tool.end_fence(Self::LABEL, identity),
-                || instance.executor().wait(),
+                // Unlike the executor's own wait, a marker's leaves a failure where the program will find it.
+                || instance.executor().marker()?.map_or(Ok(()), |marker| marker.wait()),
             );
             if let Err(error) = waited {
-                let mut failures = self.0.failures.lock();
-                // As on the instance itself, the first failure stands until it has been delivered.
-                if failures.iter().all(|(failed, _)| *failed != identity) {
-                    failures.push((identity, error));
-                }
+                self.0.broken.get_or_init(|| error);
             }
         }
     }
 
-    /// Returns the failure that a tool's fence took from `instance`, or from any if that is `None`.
-    pub(super) fn take_failure(&self, instance: Option<Identity>) -> Result<()> {
-        let mut failures = self.0.failures.lock();
-        let found = failures.iter().position(|(failed, _)| instance.is_none_or(|wanted| wanted == *failed));
-        found.map_or(Ok(()), |at| Err(failures.remove(at).1))
+    pub(super) fn outcome(&self) -> Result<()> {
+        self.0.broken.get().cloned().map_or(Ok(()), Err)
     }
 }
 

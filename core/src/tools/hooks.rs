@@ -39,6 +39,9 @@ impl Tools {
 
     /// Reports `launch` as a kernel. einkorn's patterns do this themselves; call it to show tools the kernels of
     /// another library.
+    ///
+    /// A Kokkos tool makes threads take turns at kernels and copies. So take locks in one order: if a lock is
+    /// ever held while calling this or [`copy`](Self::copy), never wait for it inside `launch`.
     #[inline]
     pub fn kernel<'a, T>(
         &self,
@@ -61,12 +64,11 @@ impl Tools {
         let Some(attached) = &self.0 else { return wait() };
         erased(wait, |wait| {
             let Some(pass) = attached.pass() else { return wait() };
-            let waited = pass.around(
+            pass.around(
                 |tool| tool.begin_fence(label, instance),
                 |tool| tool.end_fence(label, instance),
                 wait,
-            );
-            attached.fencer.take_failure(Some(instance)).and(waited)
+            )
         })
     }
 
@@ -76,9 +78,7 @@ impl Tools {
         let Some(attached) = &self.0 else { return copy() };
         erased(copy, |copy| {
             let Some(pass) = attached.pass() else { return copy() };
-            pass.around(|tool| tool.begin_copy(to, from), |tool| tool.end_copy(to, from), copy)?;
-            // A copy between a device and the host waits, so it is among the calls that return a failure.
-            if to.is_host() == from.is_host() { Ok(()) } else { attached.fencer.take_failure(None) }
+            pass.around(|tool| tool.begin_copy(to, from), |tool| tool.end_copy(to, from), copy)
         })
     }
 

@@ -27,9 +27,8 @@ pub(super) fn observe(
         if attached.needs.fenced_kernels {
             attached.fencer.fence();
         }
-        attached.fencer.take_failure(Some(kernel.instance))
     };
-    fence()?;
+    fence();
     let id = LaunchId(next_id());
     // Declared out here so that it is dropped, and its time delivered, after the kernel's end.
     let timed = attached.needs.kernel_times.then(|| Launch::new(attached, id, kernel));
@@ -41,7 +40,8 @@ pub(super) fn observe(
                 Some(timed) => timed.run(launch)?,
                 None => launch()?,
             }
-            fence()
+            fence();
+            Ok(())
         },
     )
 }
