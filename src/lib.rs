@@ -1,6 +1,7 @@
 //! Write a kernel once and run it on CPU cores and GPUs.
 
 mod runtime;
+pub mod tools;
 
 pub use einkorn_backend_host::{Rayon, Serial};
 pub use einkorn_core::{

@@ -39,9 +39,9 @@ impl RuntimeBuilder {
         self.backend::<B>()
     }
 
-    /// Starts the backends. If one fails, those before it are finalized again.
+    /// Starts the tools, then the backends. If one fails, those before it are finalized again.
     pub fn initialize(self) -> Result<Runtime> {
-        let started = Started::new(Context::new(self.settings)?);
+        let started = Started::new(Context::new(einkorn_tools_profiling::attach(self.settings)?)?);
         let settings = started.context().settings();
         settings.warnings().iter().for_each(|warning| settings.warn(warning));
 

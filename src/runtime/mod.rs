@@ -10,6 +10,7 @@ mod tests;
 use std::fmt;
 
 use einkorn_core::backend::Backend;
+use einkorn_core::tools::{Region, Section};
 use einkorn_core::{DefaultSpace, ExecutionSpace, Result, Settings};
 
 pub use self::builder::RuntimeBuilder;
@@ -73,6 +74,26 @@ impl Runtime {
     /// Waits for every instance of every backend, and returns the first failure among them.
     pub fn fence(&self, label: &str) -> Result<()> {
         self.started.context().fence(label)
+    }
+
+    /// Begins a region for profiling tools, which ends when the guard is dropped.
+    pub fn region(&self, label: &str) -> Region {
+        self.default_space.region(label)
+    }
+
+    /// Creates a section, a stopwatch that profiling tools report.
+    pub fn section(&self, label: &str) -> Section {
+        self.default_space.section(label)
+    }
+
+    /// Marks this moment for profiling tools.
+    pub fn mark(&self, label: &str) {
+        self.default_space.mark(label);
+    }
+
+    /// Tells profiling tools a fact about the run, such as the size of the problem.
+    pub fn metadata(&self, key: &str, value: &str) {
+        self.default_space.metadata(key, value);
     }
 
     /// The default space, and how each running backend uses the hardware, as lines of text.
