@@ -5,6 +5,8 @@
 
 mod device;
 mod host;
+#[cfg(test)]
+mod tests;
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
