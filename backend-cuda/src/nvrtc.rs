@@ -32,7 +32,7 @@ const NO_BUILTINS: u32 = nvrtcResult::NVRTC_ERROR_BUILTIN_OPERATION_FAILURE as u
 
 /// The first architecture whose lanes make progress independently, which the dialect relies on.
 const OLDEST_ARCHITECTURE: c_int = 70;
-const INSTALL: &str = "install the CUDA toolkit, 12 or later, or only NVRTC (`pip install nvidia-cuda-nvrtc`), \
+const INSTALL: &str = "install the CUDA toolkit, 12.1 or later, or only NVRTC (`pip install nvidia-cuda-nvrtc`), \
                        and put the folder that holds libnvrtc on LD_LIBRARY_PATH";
 
 static API: LazyLock<Result<Api, Option<&str>>> = LazyLock::new(Api::resolve);
@@ -77,7 +77,8 @@ impl Nvrtc {
             check("nvrtcGetSupportedArchs", (api.nvrtcGetSupportedArchs)(known.as_mut_ptr()))?;
             known
         };
-        if major < 12 {
+        // Release 12.0 crashes on some valid kernels for sm_90.
+        if (major, minor) < (12, 1) {
             return Err(unavailable(format!("NVRTC {major}.{minor} is too old; {INSTALL}")));
         }
         known.retain(|&number| number >= OLDEST_ARCHITECTURE);

@@ -91,7 +91,7 @@ fn properties(api: &Api, device: CUdevice) -> DriverResult<Properties> {
         ],
         shared_per_block: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
         shared_per_unit: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)? as usize,
-        // The limit that holds for every driver and NVRTC from 12.0 on.
+        // The limit that holds for every driver from CUDA 12.0 on.
         parameter_bytes: 4096,
         memory_bytes,
     })

@@ -82,7 +82,7 @@ exports! {
         source: *const c_char,
         _name: *const c_char,
         headers: c_int,
-        _headers: Strings,
+        _texts: Strings,
         _names: Strings,
     ) {
         require(headers == 0, INVALID_INPUT, "headers are not modelled")?;
