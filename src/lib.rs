@@ -3,7 +3,15 @@
 mod runtime;
 pub mod tools;
 
+#[cfg(feature = "cuda")]
+pub use einkorn_backend_cuda::{Cuda, CudaMemory, CudaPageLockedMemory, CudaUnifiedMemory};
+#[cfg(any(feature = "cuda", feature = "hip", feature = "sim"))]
+pub use einkorn_backend_gpu::{GpuSpace, StreamOwnership, driver::Properties as GpuProperties};
+#[cfg(feature = "hip")]
+pub use einkorn_backend_hip::{Hip, HipMemory, HipPageLockedMemory, HipUnifiedMemory};
 pub use einkorn_backend_host::{Rayon, Serial};
+#[cfg(feature = "sim")]
+pub use einkorn_backend_sim::{Sim, SimMemory, SimPageLockedMemory, SimUnifiedMemory};
 pub use einkorn_core::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
     Values4, Values5, Values6, Values7, Values8,

@@ -12,3 +12,12 @@ mod runtime;
 
 pub use hiprtc::Hiprtc;
 pub use platform::HipPlatform;
+
+/// One stream on an AMD GPU.
+pub type Hip = einkorn_backend_gpu::GpuSpace<HipPlatform>;
+/// The memory of an AMD GPU.
+pub type HipMemory = einkorn_backend_gpu::GpuMemory<HipPlatform>;
+/// Page-locked host memory that an AMD GPU reaches.
+pub type HipPageLockedMemory = einkorn_backend_gpu::GpuPageLockedMemory<HipPlatform>;
+/// Memory that moves between the host and an AMD GPU.
+pub type HipUnifiedMemory = einkorn_backend_gpu::GpuUnifiedMemory<HipPlatform>;

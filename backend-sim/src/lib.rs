@@ -21,3 +21,12 @@ pub use memory::POISON;
 pub use monitor::{Counters, Live, Monitor, Traffic, Transfer};
 pub use options::{Sanitizer, SimOptions};
 pub use platform::SimPlatform;
+
+/// One stream on a simulated GPU.
+pub type Sim = einkorn_backend_gpu::GpuSpace<SimPlatform>;
+/// The memory of a simulated GPU.
+pub type SimMemory = einkorn_backend_gpu::GpuMemory<SimPlatform>;
+/// Page-locked host memory that a simulated GPU reaches.
+pub type SimPageLockedMemory = einkorn_backend_gpu::GpuPageLockedMemory<SimPlatform>;
+/// Memory that moves between the host and a simulated GPU.
+pub type SimUnifiedMemory = einkorn_backend_gpu::GpuUnifiedMemory<SimPlatform>;

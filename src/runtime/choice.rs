@@ -6,9 +6,14 @@ use einkorn_core::{DefaultSpace, Error, Result};
 use super::started::{Start, Started};
 
 /// The device backends in this build, in order of preference. Each has a feature named after its choice.
-///
-/// An entry reads `#[cfg(feature = "cuda")] (BackendChoice::Cuda, super::started::start::<crate::Cuda>)`.
-pub(super) const DEVICES: &[(BackendChoice, Start)] = &[];
+pub(super) const DEVICES: &[(BackendChoice, Start)] = &[
+    #[cfg(feature = "cuda")]
+    (BackendChoice::Cuda, super::started::start::<crate::Cuda>),
+    #[cfg(feature = "hip")]
+    (BackendChoice::Hip, super::started::start::<crate::Hip>),
+    #[cfg(feature = "sim")]
+    (BackendChoice::Sim, super::started::start::<crate::Sim>),
+];
 
 #[derive(Debug)]
 pub(super) enum Outcome {

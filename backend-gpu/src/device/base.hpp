@@ -1,0 +1,82 @@
+// What every kernel needs: the types of generated code, and the way that an item fails.
+
+namespace ek {
+
+// Stands for every type of zero size. Records leave such fields out.
+struct Unit {};
+
+template <class T, u64 N> struct Array {
+    T at[N];
+};
+
+template <class To, class From> EK_DEVICE To bit_cast(From from) {
+    static_assert(sizeof(To) == sizeof(From), "a bit cast keeps the size");
+    To to;
+    memcpy(&to, &from, sizeof(To));
+    return to;
+}
+
+template <class T> EK_DEVICE T lesser(T a, T b) { return b < a ? b : a; }
+
+// An instance's words in device memory.
+struct Status {
+    // The number of the first launch that failed, or 0.
+    u64 failed;
+    // The blocks of the running reduction that have finished. It is 0 between launches.
+    u32 finished;
+};
+
+// What the host reads of that first failure.
+struct Failure {
+    u64 sequence, site, values[6];
+};
+
+struct Launch {
+    Status* status;
+    Failure* failure;
+    // The launch's number on its instance, counted from 1.
+    u64 sequence;
+    // Device memory for the pattern's own use.
+    void* workspace;
+    // Where the value of a reduction or a scan goes, or null.
+    void* result;
+    // Whether the host watches `result`, and so needs the value posted.
+    u64 posted;
+};
+
+// What a thread hands to every generated function.
+struct Worker {
+    Status* status;
+    Failure* failure;
+    u64 sequence;
+    // The number of the running item. It is set only where races are tracked.
+    u64 item;
+};
+
+// The word can only change from 0 to this launch's number, so a cached load gives every thread the same answer.
+EK_DEVICE bool is_skipped(const Launch& launch) {
+    const u64 failed = launch.status->failed;
+    return failed != 0 && failed != launch.sequence;
+}
+
+EK_COLD void record_failure(Status* status, Failure* failure, u64 sequence, u32 site, u64 a, u64 b, u64 c, u64 d,
+                            u64 e, u64 f) {
+    if (load_relaxed(&status->failed) != 0 || atomic_cas(&status->failed, u64(0), sequence) != 0) return;
+    *failure = Failure{0, site, {a, b, c, d, e, f}};
+    store_relaxed(&failure->sequence, sequence);
+    // The host must see this no later than the launch's result.
+    fence_system();
+}
+
+EK_DEVICE void fail(const Worker& worker, u32 site, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0, u64 e = 0,
+                    u64 f = 0) {
+    record_failure(worker.status, worker.failure, worker.sequence, site, a, b, c, d, e, f);
+}
+
+// The caller's number in its block, in the order that makes up warps.
+EK_DEVICE u32 thread_number() {
+    const Dim at = thread_index(), size = block_size();
+    return at.x + size.x * (at.y + size.y * at.z);
+}
+
+}  // namespace ek

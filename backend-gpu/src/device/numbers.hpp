@@ -1,0 +1,43 @@
+// The operations on numbers whose meaning in Rust takes more than a C++ operator.
+
+namespace ek {
+
+template <class T> struct Integer {
+    static constexpr u32 BITS = 8 * sizeof(T);
+    static constexpr bool SIGNED = T(-1) < T(0);
+    static constexpr T MAX = T(~u64(0) >> (64 - BITS + SIGNED));
+    static constexpr T MIN = SIGNED ? T(-MAX - 1) : T(0);
+};
+
+// `value as T`, for a float and an integer type.
+template <class T, class F> EK_DEVICE T saturating_cast(F value) {
+    // One more than the greatest T: a power of two, and so exact.
+    constexpr F BEYOND = F(Integer<T>::MAX / 2 + 1) * 2;
+    if (value >= BEYOND) return Integer<T>::MAX;
+    if (value > F(Integer<T>::MIN)) return T(value);
+    return value == value ? Integer<T>::MIN : T(0);
+}
+
+template <class T> EK_DEVICE bool add_overflows(T a, T b) {
+    const T sum = T(u64(a) + u64(b));
+    return Integer<T>::SIGNED ? T((sum ^ a) & (sum ^ b)) < T(0) : sum < a;
+}
+
+template <class T> EK_DEVICE bool sub_overflows(T a, T b) {
+    const T difference = T(u64(a) - u64(b));
+    return Integer<T>::SIGNED ? T((a ^ b) & (a ^ difference)) < T(0) : a < b;
+}
+
+template <class T> EK_DEVICE bool mul_overflows(T a, T b) {
+    const u64 low = u64(a) * u64(b);
+    if constexpr (sizeof(T) < 8) {
+        return u64(T(low)) != low;
+    } else if constexpr (Integer<T>::SIGNED) {
+        const u64 high = multiply_high(u64(a), u64(b)) - (a < 0 ? u64(b) : 0) - (b < 0 ? u64(a) : 0);
+        return high != u64(i64(low) >> 63);
+    } else {
+        return multiply_high(a, b) != 0;
+    }
+}
+
+}  // namespace ek

@@ -1,0 +1,110 @@
+//! One backend of one runtime, and the devices that it has open.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+
+use einkorn_core::backend::device::Launch;
+use einkorn_core::backend::{Context, Identity, SpaceKind};
+use einkorn_core::settings::MemoryStrategy;
+use einkorn_core::{Error, Result};
+use parking_lot::Mutex;
+
+use crate::driver::{Driver, DriverError, DriverResult, MemoryKind, Platform};
+use crate::kernels::Kernels;
+use crate::pool::Pool;
+use crate::queue::Queue;
+
+/// A driver's error, as the program sees it.
+pub(crate) fn report(backend: &str, error: DriverError) -> Error {
+    match error {
+        DriverError::Unavailable(reason) => Error::Unavailable { backend: backend.to_owned(), reason },
+        other => Error::Backend { backend: backend.to_owned(), message: other.to_string() },
+    }
+}
+
+pub(crate) fn refused(launch: &Launch<'_>, reason: String) -> Error {
+    Error::Launch { kernel: launch.label.to_owned(), reason }
+}
+
+/// What the instances of one backend share. It keeps none of them alive.
+pub(crate) struct Family {
+    pub(crate) context: Context,
+    pub(crate) name: &'static str,
+    kind: SpaceKind,
+    pub(crate) memory_name: fn(MemoryKind) -> &'static str,
+    gpus: Mutex<BTreeMap<u32, Weak<Gpu>>>,
+    queues: Mutex<Vec<Weak<Queue>>>,
+    instances: AtomicU32,
+}
+
+/// What the instances on one device share.
+pub(crate) struct Gpu {
+    pub(crate) family: Arc<Family>,
+    pub(crate) ordinal: u32,
+    pub(crate) pool: Pool,
+    pub(crate) kernels: Kernels,
+    pub(crate) driver: Arc<dyn Driver>,
+}
+
+impl Family {
+    pub(crate) fn new<P: Platform>(context: &Context) -> Arc<Self> {
+        Arc::new(Self {
+            context: context.clone(),
+            name: P::NAME,
+            kind: P::KIND,
+            memory_name: P::memory_name,
+            gpus: Mutex::default(),
+            queues: Mutex::default(),
+            instances: AtomicU32::new(0),
+        })
+    }
+
+    /// The device with this ordinal. It is opened unless some space or view still uses it.
+    pub(crate) fn gpu(
+        self: &Arc<Self>,
+        ordinal: u32,
+        open: impl FnOnce() -> DriverResult<Arc<dyn Driver>>,
+    ) -> Result<Arc<Gpu>> {
+        let mut gpus = self.gpus.lock();
+        if let Some(gpu) = gpus.get(&ordinal).and_then(Weak::upgrade) {
+            return Ok(gpu);
+        }
+        let driver = open().map_err(|error| report(self.name, error))?;
+        let (pool, kernels) = (Pool::new(driver.clone()), Kernels::default());
+        let gpu = Arc::new(Gpu { family: self.clone(), ordinal, pool, kernels, driver });
+        gpus.insert(ordinal, Arc::downgrade(&gpu));
+        Ok(gpu)
+    }
+
+    pub(crate) fn next_identity(&self, device: u32) -> Identity {
+        let instance = self.instances.fetch_add(1, Ordering::Relaxed) + 1;
+        Identity { name: self.name, kind: self.kind, device, instance }
+    }
+
+    pub(crate) fn register(&self, queue: &Arc<Queue>) {
+        let mut queues = self.queues.lock();
+        queues.retain(|known| known.strong_count() > 0);
+        queues.push(Arc::downgrade(queue));
+    }
+
+    /// The kind of memory that the strategy chooses, given the kind that `array_on_device` would.
+    pub(crate) fn by_strategy(&self, usual: MemoryKind) -> MemoryKind {
+        match self.context.settings().get_gpu_mem_strategy() {
+            MemoryStrategy::UnifiedMemory => MemoryKind::Unified,
+            _ => usual,
+        }
+    }
+
+    /// Closes every instance, and then gives back what the devices keep.
+    pub(crate) fn finalize(&self) -> Result<()> {
+        let queues: Vec<_> = self.queues.lock().iter().filter_map(Weak::upgrade).collect();
+        let closed = queues.iter().map(|queue| queue.close()).fold(Ok(()), Result::and);
+        let gpus: Vec<_> = self.gpus.lock().values().filter_map(Weak::upgrade).collect();
+        let release = |gpu: &Arc<Gpu>| {
+            gpu.kernels.clear();
+            gpu.pool.release().map_err(|error| report(self.name, error))
+        };
+        gpus.iter().map(release).fold(closed, Result::and)
+    }
+}

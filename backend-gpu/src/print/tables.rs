@@ -1,0 +1,72 @@
+//! Constants, which live once in the device's memory rather than once for each thread.
+
+use std::collections::HashMap;
+
+use einkorn_core::ir::{Function, Local, Operand, Place, Scalar, Statement, Step, Type, Value};
+
+use super::scalars;
+use super::types::is_empty;
+use super::walk;
+
+/// A braced initialiser for a value with these bytes, unless it holds what C++ has no constant for.
+pub(super) fn initialiser(ty: &Type, bytes: &[u8]) -> Option<String> {
+    match ty {
+        Type::Scalar(scalar) => {
+            let bits = scalar_bits(*scalar, bytes);
+            scalars::is_constant(*scalar, bits).then(|| scalars::literal(*scalar, bits))
+        }
+        Type::Array(element, length) => {
+            let elements = bytes.chunks(element.layout().size).take(*length);
+            let elements: Option<Vec<_>> = elements.map(|bytes| initialiser(element, bytes)).collect();
+            let lines: Vec<_> = elements?.chunks(8).map(|line| line.join(", ")).collect();
+            Some(format!("{{{{{}}}}}", lines.join(",\n        ")))
+        }
+        Type::Pointer(_) => None,
+        Type::Record(record) => {
+            let fields = record.offsets().filter(|(field, _)| !is_empty(&field.ty));
+            let fields: Option<Vec<_>> =
+                fields.map(|(field, at)| initialiser(&field.ty, &bytes[at..])).collect();
+            Some(format!("{{{}}}", fields?.join(", ")))
+        }
+    }
+}
+
+pub(super) fn scalar_bits(scalar: Scalar, bytes: &[u8]) -> u64 {
+    bytes[..scalar.bytes()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+/// The variables that only ever hold one constant, and can therefore be the table itself. A copy of such a
+/// variable maps to its original, and an original to itself.
+pub(super) fn read_only(function: &Function) -> HashMap<Local, Local> {
+    let mut writes = vec![0_usize; function.variables.len()];
+    writes[..=function.parameters].fill(1);
+    let mut write = |place: &Place| writes[place.local.0] += usize::from(!place.path.contains(&Step::Deref));
+    walk(&function.body, &mut |statement| match statement {
+        Statement::Assign(place, value) => {
+            write(place);
+            if let Value::AddressOf(lent) = value {
+                write(lent);
+            }
+        }
+        Statement::Shared { value, store: false, .. } => write(value),
+        Statement::Call { result, .. } => write(&Place { local: *result, path: vec![], ty: Type::BOOL }),
+        _ => {}
+    });
+
+    let mut tables = HashMap::new();
+    walk(&function.body, &mut |statement| {
+        let Statement::Assign(place, value) = statement else { return };
+        if !place.path.is_empty() || writes[place.local.0] != 1 || is_empty(&place.ty) {
+            return;
+        }
+        let original = match value {
+            Value::Constant(bytes) if place.ty.as_scalar().is_none() => {
+                initialiser(&place.ty, bytes).map(|_| place.local)
+            }
+            Value::Use(Operand::Copy(from)) if from.path.is_empty() => tables.get(&from.local).copied(),
+            _ => None,
+        };
+        tables.extend(original.map(|original| (place.local, original)));
+    });
+    tables
+}

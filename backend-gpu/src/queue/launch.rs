@@ -1,0 +1,246 @@
+//! Queues a kernel, and fetches its result. A warm launch allocates nothing and does no work on text.
+
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use einkorn_core::backend::Identity;
+use einkorn_core::backend::device::{Destination, Launch};
+use einkorn_core::tools::LaunchShape;
+use einkorn_core::{Error, Result};
+use smallvec::SmallVec;
+
+use super::line::{Line, State};
+use crate::driver::{DriverError, DriverResult, Function, MemoryKind, Shape};
+use crate::geometry::{Geometry, Job, Words, product, requested_block};
+use crate::gpu::refused;
+use crate::handles::Block;
+use crate::kernels::Request;
+use crate::tunables::POLLING;
+use crate::unit::design::{Design, LAUNCH_WORDS, capture_words};
+use crate::unit::variant::{Pattern, Variant, item_count};
+
+/// The positions of the fields of `ek::Launch` that follow its two addresses.
+const SEQUENCE: usize = 2;
+const WORKSPACE: usize = 3;
+const RESULT: usize = 4;
+const POSTED: usize = 5;
+
+/// Memory that one launch uses. It goes back to the pool, in the stream's order, on drop.
+struct Loans<'a> {
+    line: &'a Line,
+    label: &'a str,
+    blocks: SmallVec<[Block; 3]>,
+}
+
+impl Loans<'_> {
+    fn borrow(&mut self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
+        let block = self.line.take(self.label, kind, bytes)?;
+        let address = block.address;
+        self.blocks.push(block);
+        Ok(address)
+    }
+
+    /// Queues a copy of `words` to the device, by way of page-locked memory, so that the host does not wait.
+    fn stage(&mut self, words: &[u64]) -> Result<NonNull<u8>> {
+        let (line, bytes) = (self.line, size_of_val(words));
+        let (from, to) =
+            (self.borrow(MemoryKind::PageLocked, bytes)?, self.borrow(MemoryKind::Device, bytes)?);
+        // SAFETY: both blocks have room, and the pool reuses neither until the stream has passed this launch.
+        line.check(unsafe {
+            from.cast().copy_from_nonoverlapping(NonNull::from(words).cast::<u64>(), words.len());
+            line.driver().copy(line.stream, to, from, bytes)
+        })?;
+        Ok(to)
+    }
+}
+
+impl Drop for Loans<'_> {
+    fn drop(&mut self) {
+        while let Some(block) = self.blocks.pop() {
+            // SAFETY: the launch has been queued, or never will be, and the line forgets its stream when dropped.
+            unsafe { self.line.gpu.pool.give(block, Some(self.line.stream)) };
+        }
+    }
+}
+
+fn word(address: NonNull<u8>) -> u64 {
+    address.as_ptr().expose_provenance() as u64
+}
+
+impl Line {
+    /// # Safety
+    ///
+    /// As for [`Device::launch`](einkorn_core::backend::device::Device::launch).
+    pub(super) unsafe fn launch(&self, instance: Identity, launch: &Launch<'_>) -> Result<()> {
+        let (context, driver) = (&self.gpu.family.context, &self.gpu.driver);
+        let device = driver.properties();
+        let pattern = Pattern::of(launch.program, context.settings().get_reproducible());
+        let block = requested_block(launch, pattern, device).map_err(|reason| refused(launch, reason))?;
+        if pattern == Pattern::For && item_count(launch.domain) == 0 {
+            return if launch.tuning.synchronous { self.wait() } else { Ok(()) };
+        }
+        let variant = &Variant::of(launch, pattern, block.map(|block| product(block) as u32));
+        let kernel = self.gpu.kernels.get(&Request { driver, context, instance, launch, variant })?;
+        let job = Job { launch, variant, design: &kernel.design, occupancy: kernel.occupancy, device, block };
+        let geometry = job.geometry();
+        let mut loans = Loans { line: self, label: launch.label, blocks: SmallVec::new() };
+        let mut words = Words::new();
+        self.arguments(&job, &geometry, &mut loans, &mut words)?;
+
+        let to_host = matches!(launch.result, Destination::Host(_));
+        let waits = to_host || launch.tuning.synchronous;
+        let mut state = self.state.lock();
+        if self.has_failed() {
+            // The kernel would return at once.
+            return if waits { Err(self.deliver(&mut state)) } else { Ok(()) };
+        }
+        let mailbox = to_host.then(|| self.mailbox(&mut state, launch.label, job.design)).transpose()?;
+        if let Some(mailbox) = &mailbox {
+            (words[RESULT], words[POSTED]) = (mailbox.word(), 1);
+        }
+        state.sequence += 1;
+        let sequence = state.sequence;
+        words[SEQUENCE] = sequence;
+        state.log.push(sequence, launch, variant);
+        // SAFETY: the words are the arguments that `unit::source` declares, and the caller vouches for the views.
+        if let Err(error) = unsafe { self.queue(&mut state, kernel.function, &geometry.shape, &words) } {
+            // The kernel may have been queued all the same, and must not outlive the memory that it uses.
+            let _ = self.drain();
+            state.mailboxes.extend(mailbox);
+            return Err(refused(launch, error.to_string()));
+        }
+        if !waits {
+            return Ok(());
+        }
+        state.awaited.push((sequence, None));
+        drop((state, loans));
+        // SAFETY: the caller's promise.
+        unsafe { self.finish(&job, sequence, mailbox) }
+    }
+
+    /// Appends the kernel's arguments, all but the launch's number and its mailbox.
+    fn arguments(
+        &self,
+        job: &Job<'_>,
+        geometry: &Geometry,
+        loans: &mut Loans<'_>,
+        words: &mut Words,
+    ) -> Result<()> {
+        let Job { launch, design, .. } = *job;
+        words.extend_from_slice(&self.addresses());
+        words.resize(LAUNCH_WORDS, 0);
+        job.encode(geometry, words);
+        let captures = &launch.parameters[..capture_words(launch.program)];
+        match design.staged {
+            true => words.push(word(loans.stage(captures)?)),
+            false => words.extend_from_slice(captures),
+        }
+        words.extend(design.restricted.iter().map(|&view| captures[launch.program.views[view].word]));
+        if let (Destination::Device(address), 1..) = (launch.result, design.value_bytes) {
+            words[RESULT] = word(address);
+        }
+        if let bytes @ 1.. = job.workspace_bytes(geometry) {
+            let workspace = loans.borrow(MemoryKind::Device, bytes)?;
+            words[WORKSPACE] = word(workspace);
+            if job.variant.pattern.is_tiled() {
+                // SAFETY: the stream is live, and the block is this launch's.
+                self.check(unsafe { self.driver().zero(self.stream, workspace, bytes) })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The function is loaded, and these are valid arguments for it.
+    unsafe fn queue(
+        &self,
+        state: &mut State,
+        function: Function,
+        shape: &Shape,
+        words: &[u64],
+    ) -> DriverResult<()> {
+        let tools = self.gpu.family.context.tools();
+        tools.launch_shape(LaunchShape::new(shape.grid, shape.block, shape.shared_bytes));
+        let timer =
+            tools.device_timer().map(|timer| self.point(true).map(|before| (timer, before))).transpose()?;
+        // SAFETY: the stream is live, and the caller vouches for the rest.
+        unsafe { self.driver().launch(self.stream, function, shape, words) }?;
+        if let (Some((timer, before)), Some(timers)) = (timer, &mut state.timers) {
+            timers.push(timer, before, self.point(true)?);
+            timers.report();
+        }
+        self.bound_log(state)
+    }
+
+    /// Waits for an awaited launch, without holding up other threads, and hands over its value.
+    ///
+    /// # Safety
+    ///
+    /// The launch's destination has room for the value.
+    unsafe fn finish(&self, job: &Job<'_>, sequence: u64, mailbox: Option<Block>) -> Result<()> {
+        // A scan's total can be ready before its last items have run, and watching unified memory would move it.
+        let polls = job.variant.pattern != Pattern::Scan
+            && !job.launch.tuning.synchronous
+            && self.host_kind() == MemoryKind::PageLocked;
+        let posted = mailbox.as_ref().map(|mailbox| posted(mailbox, job.design));
+        let arrived = polls && posted.is_some_and(|posted| self.poll(posted));
+        let waited = if arrived { Ok(()) } else { self.check(self.drain()) };
+
+        let mut state = self.state.lock();
+        let settled = waited.and_then(|()| self.settle(&mut state, sequence));
+        let place = state.awaited.iter().position(|(awaited, _)| *awaited == sequence);
+        let spoiled = place.and_then(|place| state.awaited.swap_remove(place).1);
+        let outcome = settled.and(spoiled.map_or(Ok(()), Err));
+        if let (Ok(()), Some(posted), Destination::Host(to)) = (&outcome, posted, job.launch.result) {
+            let bytes = posted.iter().flat_map(|word| (word.load(Ordering::Acquire) as u32).to_le_bytes());
+            for (at, byte) in bytes.take(job.design.value_bytes).enumerate() {
+                // SAFETY: the caller's promise.
+                unsafe { to.add(at).write(byte) };
+            }
+        }
+        state.mailboxes.extend(mailbox);
+        outcome
+    }
+
+    fn take(&self, label: &str, kind: MemoryKind, bytes: usize) -> Result<Block> {
+        match self.gpu.pool.take(kind, bytes, self.stream) {
+            Err(DriverError::OutOfMemory) => {
+                let memory = (self.gpu.family.memory_name)(kind).to_owned();
+                Err(Error::OutOfMemory { label: label.to_owned(), memory, bytes })
+            }
+            other => self.check(other),
+        }
+    }
+
+    /// Zeroed memory for a posted value.
+    fn mailbox(&self, state: &mut State, label: &str, design: &Design) -> Result<Block> {
+        let bytes = 8 * design.posted_words();
+        let mailbox = match state.mailboxes.iter().rposition(|mailbox| mailbox.bytes >= bytes) {
+            Some(at) => state.mailboxes.swap_remove(at),
+            None => self.take(label, self.host_kind(), bytes.next_power_of_two())?,
+        };
+        posted(&mailbox, design).iter().for_each(|word| word.store(0, Ordering::Relaxed));
+        Ok(mailbox)
+    }
+
+    /// Watches a mailbox for a short while, which is quicker than asking the driver. Says whether the value came.
+    fn poll(&self, posted: &[AtomicU64]) -> bool {
+        let start = Instant::now();
+        while !self.has_failed() && start.elapsed() < POLLING {
+            if posted.iter().all(|word| word.load(Ordering::Acquire) != 0) {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        false
+    }
+}
+
+/// The words of a mailbox, as `ek::post` writes them.
+fn posted<'a>(mailbox: &'a Block, design: &Design) -> &'a [AtomicU64] {
+    let words = design.posted_words().min(mailbox.bytes / 8);
+    // SAFETY: the host reaches a mailbox, which has this many aligned words, and the device stores them atomically.
+    unsafe { std::slice::from_raw_parts(mailbox.address.cast().as_ptr(), words) }
+}

@@ -1,0 +1,101 @@
+//! What an instance remembers of its unfinished launches, so that it can explain a failure in one.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use einkorn_core::Error;
+use einkorn_core::backend::device::{Axis, Launch, MAX_RANK};
+use einkorn_core::ir::{FAILURE_VALUES, Program, Scalar, Type};
+
+use crate::unit::index_type;
+use crate::unit::variant::Variant;
+
+/// The device library's `ek::Failure`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Failure {
+    pub(super) sequence: u64,
+    site: u64,
+    values: [u64; FAILURE_VALUES],
+}
+
+/// The entries, and what they have of varying length, each in order. Once grown it allocates no more.
+#[derive(Default)]
+pub(super) struct Log {
+    entries: VecDeque<Entry>,
+    labels: VecDeque<u8>,
+    views: VecDeque<Arc<str>>,
+    axes: VecDeque<Axis>,
+}
+
+struct Entry {
+    sequence: u64,
+    program: &'static Program,
+    order: [u8; MAX_RANK],
+    /// Its share of the labels, the views and the axes.
+    lengths: [usize; 3],
+}
+
+impl Log {
+    pub(super) fn push(&mut self, sequence: u64, launch: &Launch<'_>, variant: &Variant) {
+        // The items of a list are numbered by their indices.
+        let listed = [Axis { start: 0, step: 1, count: u64::MAX }];
+        let axes = if variant.listed { &listed } else { &launch.domain.axes[..variant.rank] };
+        self.labels.extend(launch.label.as_bytes());
+        self.views.extend(launch.view_labels.iter().map(|&label| label.clone()));
+        self.axes.extend(axes);
+        let lengths = [launch.label.len(), launch.view_labels.len(), axes.len()];
+        self.entries.push_back(Entry { sequence, program: launch.program, order: variant.order, lengths });
+    }
+
+    /// Forgets the launches up to and including number `sequence`.
+    pub(super) fn forget(&mut self, sequence: u64) {
+        let mut total = [0; 3];
+        while let Some(entry) = self.entries.pop_front_if(|entry| entry.sequence <= sequence) {
+            total = [0, 1, 2].map(|at| total[at] + entry.lengths[at]);
+        }
+        self.labels.drain(..total[0]);
+        self.views.drain(..total[1]);
+        self.axes.drain(..total[2]);
+    }
+
+    /// The error that a failure stands for, unless no logged launch can have left it. The log is then empty.
+    pub(super) fn explain(&mut self, failure: &Failure) -> Option<Error> {
+        self.forget(failure.sequence - 1);
+        let error = self.explain_first(failure);
+        self.forget(u64::MAX);
+        error
+    }
+
+    fn explain_first(&self, failure: &Failure) -> Option<Error> {
+        let entry = self.entries.front().filter(|entry| entry.sequence == failure.sequence)?;
+        let [label, views, rank] = entry.lengths;
+        let label: Vec<_> = self.labels.range(..label).copied().collect();
+        let view = |number: u64| {
+            let label = self.views.range(..views).nth(number as usize);
+            label.map_or_else(|| "?".to_owned(), |label| label.to_string())
+        };
+        let scalar = match index_type(entry.program) {
+            Type::Array(element, _) => element.as_scalar(),
+            other => other.as_scalar(),
+        };
+        let item = |mut number: u64| {
+            let mut index = vec![0; rank];
+            for (depth, &at) in entry.order[..rank].iter().enumerate() {
+                let Axis { start, count, step } = self.axes[at.into()];
+                let position = if depth + 1 < rank { number % count } else { number };
+                number /= count;
+                let scalar = scalar.unwrap_or(Scalar::U64);
+                let bits = scalar.truncate(start.wrapping_add(position.wrapping_mul(step)));
+                index[usize::from(at)] = scalar.integer(bits);
+            }
+            index
+        };
+        let site = entry.program.sites.get(failure.site as usize)?;
+        Some(Error::kernel(
+            &String::from_utf8_lossy(&label),
+            site.location,
+            site.cause(&failure.values, view, item),
+        ))
+    }
+}

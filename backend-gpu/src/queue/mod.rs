@@ -1,0 +1,181 @@
+//! The executor: one stream on one device.
+
+mod launch;
+mod line;
+mod log;
+mod timers;
+
+use std::any::Any;
+use std::ffi::c_void;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use einkorn_core::backend::device::{Device, Launch};
+use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Marker};
+use einkorn_core::{Error, Result};
+use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
+
+use crate::allocator::GpuAllocator;
+use crate::driver::Stream;
+use crate::gpu::{Gpu, report};
+use crate::handles::Point;
+use line::Line;
+
+pub(crate) struct Queue {
+    pub(crate) gpu: Arc<Gpu>,
+    identity: Identity,
+    /// Every use holds it for reading, once, so closing waits for them. A closed queue has no pending work.
+    line: RwLock<Option<Line>>,
+}
+
+impl Queue {
+    /// A queue with a stream of its own.
+    pub(crate) fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
+        let stream = gpu.driver.create_stream().map_err(|error| report(gpu.family.name, error))?;
+        // SAFETY: the stream is new, and nothing else will destroy it.
+        unsafe { Self::on_stream(gpu, stream, true) }
+    }
+
+    /// # Safety
+    ///
+    /// The stream is one of this device, and stays live until the queue closes, which destroys it if it is `owned`.
+    pub(crate) unsafe fn on_stream(gpu: &Arc<Gpu>, stream: Stream, owned: bool) -> Result<Arc<Self>> {
+        // SAFETY: the caller's promise.
+        let line =
+            unsafe { Line::open(gpu, stream, owned) }.map_err(|error| report(gpu.family.name, error))?;
+        let identity = gpu.family.next_identity(gpu.ordinal);
+        let queue = Arc::new(Self { gpu: gpu.clone(), identity, line: RwLock::new(Some(line)) });
+        gpu.family.register(&queue);
+        Ok(queue)
+    }
+
+    /// The stream and its state, unless the queue has closed.
+    #[inline]
+    pub(crate) fn line(&self) -> Option<MappedRwLockReadGuard<'_, Line>> {
+        RwLockReadGuard::try_map(self.line.read(), Option::as_ref).ok()
+    }
+
+    #[inline]
+    pub(crate) fn open_line(
+        &self,
+        operation: &'static str,
+        label: &str,
+    ) -> Result<MappedRwLockReadGuard<'_, Line>> {
+        self.line().ok_or_else(|| Error::Finalized { operation, label: label.to_owned() })
+    }
+
+    /// Waits for all work, lets go of the stream, and returns the failure that was left, if any.
+    pub(crate) fn close(&self) -> Result<()> {
+        let mut line = self.line.write();
+        line.take().map_or(Ok(()), |line| line.wait())
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if let Err(error) = self.close() {
+            self.gpu
+                .family
+                .context
+                .settings()
+                .warn(&format!("an instance was dropped with an error: {error}"));
+        }
+    }
+}
+
+// SAFETY: it reaches only its own device's memory, and every wait and marker is the driver's, on its one stream.
+unsafe impl Executor for Queue {
+    fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    fn concurrency(&self) -> usize {
+        let device = self.gpu.driver.properties();
+        device.units as usize * device.threads_per_unit as usize
+    }
+
+    fn configuration(&self) -> Vec<(String, String)> {
+        let (device, settings) = (self.gpu.driver.properties(), self.gpu.family.context.settings());
+        let entries = [
+            ("device", format!("{}, {}", self.gpu.ordinal, device.name)),
+            ("architecture", device.architecture.clone()),
+            ("units", format!("{}, of {} threads each", device.units, device.threads_per_unit)),
+            ("warp", format!("{} lanes", device.warp)),
+            ("largest block", format!("{} threads", device.threads_per_block)),
+            ("shared memory", format!("{} KiB a block", device.shared_per_block >> 10)),
+            ("memory", format!("{} MiB", device.memory_bytes >> 20)),
+            ("memory strategy", settings.get_gpu_mem_strategy().to_string()),
+            ("pool", if settings.get_gpu_pool() { "on" } else { "off" }.to_owned()),
+            ("compiler", self.gpu.driver.compiler().identity().lines().next().unwrap_or_default().to_owned()),
+        ];
+        entries.map(|(name, value)| (name.to_owned(), value)).into()
+    }
+
+    #[inline]
+    fn reaches(&self, allocator: &dyn Allocator) -> bool {
+        let allocator = (allocator as &dyn Any).downcast_ref::<GpuAllocator>();
+        allocator.is_some_and(|allocator| Arc::ptr_eq(&allocator.queue.gpu, &self.gpu))
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine::Device(self)
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.line().map_or(Ok(()), |line| line.wait())
+    }
+
+    fn marker(&self) -> Result<Option<Arc<dyn Marker>>> {
+        let Some(line) = self.line() else { return Ok(None) };
+        Ok(Some(Arc::new(GpuMarker { point: line.check(line.point(false))?, backend: self.identity.name })))
+    }
+
+    fn queue_wait(&self, marker: &dyn Marker) -> Result<()> {
+        let own =
+            (marker as &dyn Any).downcast_ref::<GpuMarker>().filter(|own| own.point.is_of(&self.gpu.driver));
+        match (own, self.line()) {
+            // SAFETY: the stream and the event are live ones of this driver.
+            (Some(own), Some(line)) => {
+                line.check(unsafe { line.driver().queue_wait(line.stream, own.point.event) })
+            }
+            _ => marker.wait(),
+        }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.line().is_some_and(|line| line.has_failed())
+    }
+
+    unsafe fn queue_copy(&self, destination: NonNull<u8>, source: NonNull<u8>, bytes: usize) -> Result<()> {
+        let line = self.open_line("copy on", self.identity.name)?;
+        // SAFETY: the stream is live, and the caller vouches for the memory.
+        line.check(unsafe { line.driver().copy(line.stream, destination, source, bytes) })
+    }
+
+    fn raw_stream(&self) -> Option<NonNull<c_void>> {
+        NonNull::new(self.line()?.stream.0)
+    }
+}
+
+impl Device for Queue {
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.open_line("launch", launch.label)?.launch(self.identity, launch) }
+    }
+}
+
+struct GpuMarker {
+    point: Point,
+    backend: &'static str,
+}
+
+// SAFETY: a driver reaches an event when all the work before it on its stream has finished.
+unsafe impl Marker for GpuMarker {
+    fn is_reached(&self) -> Result<bool> {
+        self.point.is_reached().map_err(|error| report(self.backend, error))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.point.wait().map_err(|error| report(self.backend, error))
+    }
+}

@@ -1,0 +1,54 @@
+//! Every number that trades one kind of speed for another. None changes a result's correctness.
+
+/// The most operations that a body may have and still be unrolled.
+pub(crate) const LIGHT_WEIGHT: u64 = 400;
+/// The most operations that a body may have and be unrolled further, in a reduction or a scan.
+pub(crate) const TINY_WEIGHT: u64 = 60;
+/// What a call of the device library counts as.
+pub(crate) const INTRINSIC_WEIGHT: u64 = 8;
+
+/// The items that a thread takes at once from a light body.
+pub(crate) const ITEMS: u32 = 4;
+/// The same, for a tiny body in a reduction over one axis, which has only loads to hide latency with.
+pub(crate) const REDUCTION_ITEMS: u32 = 8;
+/// The largest value of a reducer that is kept in registers several times over.
+pub(crate) const SMALL_VALUE_BYTES: usize = 64;
+/// The distance between a thread's items over one axis. In a box they are neighbours.
+pub(crate) const SPACING: u32 = 128;
+
+/// The largest block that the occupancy calculator is offered.
+pub(crate) const THREADS: u32 = 256;
+/// The same, for a light reduction: larger blocks leave fewer values for the last one to fold.
+pub(crate) const REDUCTION_THREADS: u32 = 512;
+/// The smallest block that a short loop is cut into, to reach more of the device's units.
+pub(crate) const FEWEST_THREADS: u32 = 128;
+/// The threads along the innermost axis of a box.
+pub(crate) const ROW_THREADS: u32 = 64;
+/// The same, when another view is contiguous along the next axis, as in a transpose.
+pub(crate) const CROSSED_ROW_THREADS: u32 = 8;
+
+/// A reduction's grid, as a multiple of the blocks that the device holds at once.
+pub(crate) const REDUCTION_WAVES: u64 = 4;
+/// A light reduction stays in one block, and so needs no atomics, up to this many slots a thread.
+pub(crate) const ONE_BLOCK_SLOTS: u64 = 2;
+
+/// The bytes of values that a thread of a scan takes at once.
+pub(crate) const ROW_BYTES: usize = 128;
+/// The most values in such a row. It divides the narrowest warp.
+pub(crate) const ROW_ITEMS: u32 = 32;
+/// The same, in a box, where each item is located by a multiplication.
+pub(crate) const BOX_ROW_ITEMS: u32 = 8;
+
+/// How long the host watches for a reduction's result before it asks the driver to wait.
+pub(crate) const POLLING: std::time::Duration = std::time::Duration::from_micros(200);
+/// An instance remembers between one and two times this many unfinished launches, and then waits for the oldest.
+pub(crate) const LOGGED_LAUNCHES: usize = 2048;
+
+/// The pool keeps at most this fraction of the device's memory, for each kind, when it has to allocate.
+pub(crate) const POOL_FRACTION: usize = 4;
+/// The pool has this many sizes between one power of two and the next.
+pub(crate) const POOL_SIZES: usize = 8;
+/// The pool never rounds a size up to more than a multiple of this.
+pub(crate) const POOL_GRAIN: usize = 2 << 20;
+/// The pool waits for host-reachable blocks of one size, rather than allocate, once this much is still in use.
+pub(crate) const POOL_BUSY_BYTES: usize = 64 << 20;

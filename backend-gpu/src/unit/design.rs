@@ -1,0 +1,177 @@
+//! Chooses how a kernel is built: how far it is unrolled, how large its blocks may be, and what its parameters are.
+
+use einkorn_core::backend::device::MAX_RANK;
+use einkorn_core::ir::{FunctionId, Program, Statement, Value, ViewKind};
+
+use super::variant::{Pattern, Variant};
+use crate::print::{asks_proven, walk};
+use crate::tunables::*;
+
+/// The words of `ek::Launch`.
+pub(crate) const LAUNCH_WORDS: usize = 6;
+/// The words of `ek::Axis`.
+const AXIS_WORDS: usize = 8;
+/// The most words that `ek::Launch` and `ek::Domain` have together.
+const FIXED_WORDS: usize = LAUNCH_WORDS + MAX_RANK * AXIS_WORDS + 3;
+/// The most views that get a `__restrict__` parameter.
+const RESTRICTED_VIEWS: usize = 128;
+
+/// Each thread holds a few values, in memory that the driver reserves for every thread that the device can run.
+const LARGEST_VALUE_BYTES: usize = 32 << 10;
+/// The shared memory that every device gives a block unasked.
+const SHARED_BYTES: usize = 48 << 10;
+const NARROWEST_WARP: u32 = 32;
+pub(crate) const WIDEST_WARP: u32 = 64;
+
+/// What the source of a kernel and its launches must agree on.
+#[derive(Clone, Debug)]
+pub(crate) struct Design {
+    /// The items that a thread takes at once.
+    pub(crate) items: u32,
+    /// The distance between them, in a sweep.
+    pub(crate) spacing: u32,
+    /// How many of them are unrolled, in tiles.
+    pub(crate) batch: u32,
+    /// Whether the body is compiled a second time, proven or unrolled.
+    pub(crate) two_copies: bool,
+    /// The most threads in a block.
+    pub(crate) threads: u32,
+    /// The threads along x, in a box.
+    pub(crate) row_threads: u32,
+    /// The size of the reducer's value in Rust.
+    pub(crate) value_bytes: usize,
+    /// The positions in `Program::views` of those that have a `__restrict__` parameter.
+    pub(crate) restricted: Vec<usize>,
+    /// Whether the captures are too large for parameters, and so lie in device memory.
+    pub(crate) staged: bool,
+}
+
+impl Design {
+    /// Fails, with the reason, if no kernel can be built.
+    pub(crate) fn new(program: &Program, variant: &Variant, parameter_bytes: usize) -> Result<Self, String> {
+        let value = program.reduction.as_ref().map(|code| program.functions[code.identity.0].result());
+        let value_bytes = value.map_or(0, |value| value.layout().size);
+        if value_bytes > LARGEST_VALUE_BYTES {
+            return Err(format!(
+                "its reducer's value needs {value_bytes} bytes, but {LARGEST_VALUE_BYTES} are available on a GPU"
+            ));
+        }
+        let entries = || [Some(&program.body), program.receiver.as_ref()].into_iter().flatten();
+        let weights = weights(program);
+        let reducer = program.reduction.iter().flat_map(|code| [code.lift, code.combine]);
+        let weight =
+            |ids: &mut dyn Iterator<Item = FunctionId>| ids.map(|id| weights[id.0]).max().unwrap_or(0);
+        let weight = weight(&mut entries().map(|entry| entry.function)).max(weight(&mut { reducer }));
+        let light = weight <= LIGHT_WEIGHT && value_bytes <= SMALL_VALUE_BYTES;
+        let tiny = light && weight <= TINY_WEIGHT;
+
+        let usual = if variant.pattern == Pattern::Reduce && light { REDUCTION_THREADS } else { THREADS };
+        let restricted = program.views.iter().enumerate();
+        let restricted = restricted.filter(|(_, view)| matches!(view.kind, ViewKind::Read | ViewKind::Write));
+        let restricted: Vec<_> = restricted.map(|(position, _)| position).take(RESTRICTED_VIEWS).collect();
+        let crossed = super::crossing::crosses(program, variant);
+        let mut design = Self {
+            items: 1,
+            spacing: match variant.dimensions() {
+                1 => SPACING,
+                2 if crossed => THREADS / CROSSED_ROW_THREADS,
+                _ => 1,
+            },
+            batch: 1,
+            two_copies: entries().any(|entry| asks_proven(&program.functions[entry.function.0])),
+            threads: variant.threads.unwrap_or(usual),
+            row_threads: if crossed { CROSSED_ROW_THREADS } else { ROW_THREADS },
+            value_bytes,
+            staged: 8 * (FIXED_WORDS + restricted.len() + capture_words(program)) > parameter_bytes,
+            restricted,
+        };
+        if variant.pattern.is_tiled() {
+            design.fit_tiles(variant, light, tiny);
+        } else if light && !variant.single {
+            let longer = variant.pattern == Pattern::Reduce && variant.rank == 1 && tiny;
+            design.items = if longer { REDUCTION_ITEMS } else { ITEMS };
+            design.two_copies = true;
+        }
+        let shared = |design: &Self| design.shared_bytes(variant.pattern, design.threads, NARROWEST_WARP);
+        while shared(&design) > SHARED_BYTES {
+            if variant.threads.is_some() {
+                let (threads, bytes) = (design.threads, shared(&design));
+                return Err(format!(
+                    "{threads} threads need {bytes} bytes of shared memory for its reducer's values, \
+                     but {SHARED_BYTES} are available"
+                ));
+            }
+            design.threads /= 2;
+        }
+        Ok(design)
+    }
+
+    fn fit_tiles(&mut self, variant: &Variant, light: bool, tiny: bool) {
+        self.threads = 1 << self.threads.ilog2();
+        let longest = match (tiny, variant.rank) {
+            (true, 1) => ROW_ITEMS,
+            _ if light => BOX_ROW_ITEMS,
+            _ => ITEMS,
+        };
+        self.items = 1 << ((ROW_BYTES / self.value_size()) as u32).clamp(1, longest).ilog2();
+        let threads = self.threads.max(WIDEST_WARP);
+        while self.items > 1 && self.shared_bytes(variant.pattern, threads, NARROWEST_WARP) > SHARED_BYTES {
+            self.items /= 2;
+        }
+        self.batch = match (tiny, light) {
+            (true, _) => self.items,
+            (_, true) => self.items.min(ITEMS),
+            _ => 1,
+        };
+        self.two_copies |= self.batch > 1;
+    }
+
+    /// The size of the reducer's value in C++, where nothing is empty.
+    pub(crate) fn value_size(&self) -> usize {
+        self.value_bytes.max(1)
+    }
+
+    /// The words that a posted value takes.
+    pub(crate) fn posted_words(&self) -> usize {
+        self.value_size().div_ceil(4)
+    }
+
+    /// The shared memory of a block of `threads`.
+    pub(crate) fn shared_bytes(&self, pattern: Pattern, threads: u32, warp: u32) -> usize {
+        let warps = threads.div_ceil(warp) as usize;
+        let rows = if self.items > 1 { (threads * (self.items + 1)) as usize } else { 0 };
+        match pattern {
+            Pattern::For => 0,
+            Pattern::Reduce => warps * self.value_size(),
+            Pattern::OrderedReduce | Pattern::Scan => 8 + (warps + rows) * self.value_size(),
+        }
+    }
+}
+
+/// The words of the parameter block.
+pub(crate) fn capture_words(program: &Program) -> usize {
+    program.captures.last().map_or(0, |last| last.word + last.ty.layout().size.div_ceil(8))
+}
+
+/// A guess at each function's operations once its calls are inlined. Anything with a loop is heavy.
+fn weights(program: &Program) -> Vec<u64> {
+    let mut weights = Vec::<u64>::new();
+    for function in &program.functions {
+        let mut weight = 0_u64;
+        walk(&function.body, &mut |statement| {
+            weight = weight.saturating_add(match statement {
+                Statement::Loop(_) | Statement::Print(..) => LIGHT_WEIGHT + 1,
+                Statement::Call { function, .. } => weights[function.0],
+                Statement::Assign(_, Value::Intrinsic(..)) => INTRINSIC_WEIGHT,
+                Statement::Assign(_, Value::Unary(..) | Value::Binary(..) | Value::Overflows(..)) => 1,
+                // Copies of large values cost registers.
+                Statement::Assign(place, _) if place.ty.as_view().is_none() => {
+                    place.ty.layout().size as u64 / 64
+                }
+                _ => 0,
+            });
+        });
+        weights.push(weight);
+    }
+    weights
+}

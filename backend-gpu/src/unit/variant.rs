@@ -1,0 +1,112 @@
+//! The classes of a launch that its kernel is specialised on. They are never values, or each size would compile.
+
+use einkorn_core::backend::device::{Domain, Launch, MAX_RANK};
+use einkorn_core::ir::{CapturedView, Program, view_field};
+use smallvec::SmallVec;
+
+/// Numbers below this are narrow: the sum of two fits 32 bits.
+const NARROW: u64 = 1 << 31;
+
+/// How a kernel deals out its items and what it does with their values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pattern {
+    For,
+    /// A reduction in any fixed order.
+    Reduce,
+    /// A reduction over the tree of neighbours, which keeps the items' order.
+    OrderedReduce,
+    Scan,
+}
+
+impl Pattern {
+    pub(crate) fn of(program: &Program, reproducible: bool) -> Self {
+        match (&program.receiver, &program.reduction) {
+            (Some(_), _) => Self::Scan,
+            (None, Some(reduction)) if reduction.commutes && !reproducible => Self::Reduce,
+            (None, Some(_)) => Self::OrderedReduce,
+            (None, None) => Self::For,
+        }
+    }
+
+    /// Whether it takes the items in tiles, in row-major order, rather than in a sweep.
+    pub(crate) fn is_tiled(self) -> bool {
+        matches!(self, Self::OrderedReduce | Self::Scan)
+    }
+
+    /// The domain's axes, from the innermost loop outwards.
+    pub(crate) fn loop_order(self, domain: &Domain) -> [u8; MAX_RANK] {
+        std::array::from_fn(|depth| match domain.rank.checked_sub(depth + 1) {
+            Some(outer) if self.is_tiled() => outer as u8,
+            Some(outer) => domain.order[outer],
+            None => 0,
+        })
+    }
+}
+
+/// Everything besides the program that decides a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Variant {
+    pub(crate) pattern: Pattern,
+    pub(crate) rank: usize,
+    /// The domain's axes, from the innermost loop outwards.
+    pub(crate) order: [u8; MAX_RANK],
+    pub(crate) listed: bool,
+    pub(crate) stepped: bool,
+    /// Whether the number of items, every index, and every view's extents and strides are narrow.
+    pub(crate) narrow: bool,
+    /// The threads of a block, if the user has fixed them.
+    pub(crate) threads: Option<u32>,
+    /// Whether a thread takes one item at a time, because the user has said what a block takes.
+    pub(crate) single: bool,
+    /// For each of the program's views, an axis whose stride is 1.
+    pub(crate) unit_axes: SmallVec<[Option<u8>; 32]>,
+}
+
+impl Variant {
+    pub(crate) fn of(launch: &Launch<'_>, pattern: Pattern, threads: Option<u32>) -> Self {
+        let domain = launch.domain;
+        let axes = &domain.axes[..domain.rank];
+        // Narrow numbers have only low bits, so their union is narrow too.
+        let mut widest = item_count(domain);
+        for axis in axes {
+            widest |= axis.step | axis.count.saturating_mul(axis.step).saturating_add(axis.start);
+        }
+        let mut unit_axes = SmallVec::new();
+        for view in &launch.program.views {
+            let (extents, strides) = shape_of(view, launch.parameters);
+            widest = extents.iter().chain(strides).fold(widest, |widest, number| widest | number);
+            // The last axis comes first, so that an extent of 1 does not change a row-major view's class.
+            let mut candidates = view.rank.checked_sub(1).into_iter().chain(0..view.rank);
+            unit_axes.push(candidates.find(|&axis| strides[axis] == 1).map(|axis| axis as u8));
+        }
+        Self {
+            pattern,
+            rank: domain.rank,
+            order: pattern.loop_order(domain),
+            listed: domain.list.is_some(),
+            stepped: axes.iter().any(|axis| axis.step != 1),
+            narrow: widest < NARROW,
+            threads,
+            single: launch.tuning.tile.is_some(),
+            unit_axes,
+        }
+    }
+
+    /// How many of x, y and z the kernel uses.
+    pub(crate) fn dimensions(&self) -> usize {
+        dimensions(self.pattern, self.rank)
+    }
+}
+
+pub(crate) fn dimensions(pattern: Pattern, rank: usize) -> usize {
+    if pattern.is_tiled() { 1 } else { rank.clamp(1, 3) }
+}
+
+pub(crate) fn item_count(domain: &Domain) -> u64 {
+    // The product fits, but with an empty axis a partial one might not.
+    domain.axes[..domain.rank].iter().fold(1, |items, axis| axis.count.wrapping_mul(items))
+}
+
+fn shape_of<'a>(view: &CapturedView, parameters: &'a [u64]) -> (&'a [u64], &'a [u64]) {
+    parameters[view.word + view_field::EXTENTS..][..2 * view.rank].split_at(view.rank)
+}

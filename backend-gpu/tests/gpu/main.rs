@@ -1,0 +1,5 @@
+//! The layer above the driver, on the simulator, with programs written directly in the IR.
+
+mod ir;
+mod patterns;
+mod rig;
