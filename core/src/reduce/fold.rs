@@ -1,11 +1,19 @@
 //! Combines a block of values on the host, in a form that vectorises.
 
-/// How many running values a commutative reduction keeps. It is the same for every instruction set, so the
-/// result is too.
-pub(crate) const LANES: usize = 16;
-
-/// The size of the largest value that is worth keeping in lanes.
-pub(crate) const LARGEST_LANE: usize = 16;
+/// Combines `count` values that commute. The order is the same for every instruction set, and so is the result.
+#[inline(always)]
+pub(crate) fn commuting<V: Copy>(
+    identity: V,
+    count: usize,
+    value: impl Fn(usize) -> V,
+    combine: impl Fn(V, V) -> V,
+) -> V {
+    if const { size_of::<V>() <= 16 } {
+        in_lanes::<V, 16>(identity, count, value, combine)
+    } else {
+        (0..count).map(value).fold(identity, combine)
+    }
+}
 
 /// Combines `count` values in `N` lanes, a power of two: lane `l` takes every `N`th value from the `l`th.
 #[inline(always)]
@@ -27,6 +35,8 @@ pub(crate) fn in_lanes<V: Copy, const N: usize>(
                 lanes[lane] = combine(lanes[lane], value(group * N + lane));
             }
         }
+        // If LLVM sees that the lanes end in the tree below, it keeps them in vectors of two.
+        let mut lanes = std::hint::black_box(lanes);
         let mut width = N / 2;
         while width > 0 {
             for lane in 0..width {

@@ -38,6 +38,7 @@ macro_rules! reducers {
             type Output = Option<(T, I)>;
             const COMMUTES: bool = true;
             const EXACT: bool = true;
+            const OWN_FOLD: bool = true;
 
             #[inline(always)]
             fn identity(&self) -> Located<T, I> {

@@ -54,6 +54,10 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     #[doc(hidden)]
     const EXACT: bool = false;
 
+    /// Whether the reducer has a `fold` of its own, which beats combining lifted values.
+    #[doc(hidden)]
+    const OWN_FOLD: bool = false;
+
     /// The combination of no items.
     fn identity(&self) -> Self::Value;
 
@@ -79,11 +83,8 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
         index: impl Fn(usize) -> Index,
     ) -> Self::Value {
         let value = |place| self.lift(item(place), index(place));
-        if Self::COMMUTES && size_of::<Self::Value>() <= fold::LARGEST_LANE {
-            let block = fold::in_lanes::<_, { fold::LANES }>(self.identity(), count, value, |a, b| {
-                self.combine(a, b)
-            });
-            self.combine(so_far, block)
+        if Self::COMMUTES {
+            self.combine(so_far, fold::commuting(self.identity(), count, value, |a, b| self.combine(a, b)))
         } else {
             (0..count).fold(so_far, |so_far, place| self.combine(so_far, value(place)))
         }

@@ -79,15 +79,15 @@ pub(crate) unsafe fn tree<V: Copy>(
     loop {
         let (level, above) = values.split_at_mut(count);
         // SAFETY: the caller filled the first level, and the loop below each later one.
-        let (pairs, odd) = unsafe { level.assume_init_ref() }.as_chunks::<2>();
-        if let [left] = *odd {
+        let pairs = unsafe { level.assume_init_ref() }.chunks_exact(2);
+        if let [left] = *pairs.remainder() {
             let joined = right.map_or(left, |right| combine(left, right));
-            if pairs.is_empty() {
+            if count == 1 {
                 return joined;
             }
             right = Some(joined);
         }
-        count = pairs.len();
+        count /= 2;
         for (parent, pair) in above[..count].iter_mut().zip(pairs) {
             parent.write(combine(pair[0], pair[1]));
         }

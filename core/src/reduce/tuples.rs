@@ -19,6 +19,7 @@ macro_rules! tuples {
             type Output = ($($reducer::Output,)*);
             const COMMUTES: bool = $($reducer::COMMUTES)&&*;
             const EXACT: bool = $($reducer::EXACT)&&*;
+            const OWN_FOLD: bool = true;
 
             #[inline(always)]
             fn identity(&self) -> Self::Value {

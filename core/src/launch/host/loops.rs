@@ -11,6 +11,9 @@ pub(super) trait Step<I, K> {
     /// What one item hands to the next.
     type State: Copy;
 
+    /// If places count modulo some power of two, that number.
+    const PLACES: Option<usize> = None;
+
     /// Runs the item that is at `place` among those of one walk.
     ///
     /// # Safety
@@ -68,10 +71,13 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
                     _ => bits,
                 }
             });
+            let place = place + column as usize;
             // SAFETY: the promise of `run`'s caller.
-            state = unsafe { step.item(kernel, proven, index, place, state) };
-            place += 1;
+            state = unsafe {
+                step.item(kernel, proven, index, S::PLACES.map_or(place, |most| place % most), state)
+            };
         }
+        place += patch.width as usize;
     }
     state
 }
@@ -84,16 +90,26 @@ super::simd::multiversion! {
         patch: &Patch<'_>,
         state: S::State,
     ) -> S::State {
-        let (mut state, mut place, down) = (state, patch.place, patch.walk.down);
+        let (mut state, down) = (state, patch.walk.down);
         for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
-            for column in 0..patch.columns {
-                let index = I::from_axes(|axis| {
-                    patch.first[axis].wrapping_add(if axis == I::RANK - 1 { column } else { row.wrapping_mul(down[axis]) })
-                });
-                // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
-                state = unsafe { step.item(kernel, true, index, place + column as usize, state) };
+            // The innermost loop ends where places wrap around, so that it has no modulo in it.
+            let mut column = 0;
+            while column < patch.columns {
+                let (place, left) = (patch.place + (row * patch.width + column) as usize, patch.columns - column);
+                let (place, count) = match S::PLACES {
+                    Some(most) => (place % most, left.min((most - place % most) as u64)),
+                    None => (place, left),
+                };
+                for next in 0..count {
+                    let index = I::from_axes(|axis| {
+                        let offset = if axis == I::RANK - 1 { column + next } else { row.wrapping_mul(down[axis]) };
+                        patch.first[axis].wrapping_add(offset)
+                    });
+                    // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
+                    state = unsafe { step.item(kernel, true, index, place + next as usize, state) };
+                }
+                column += count;
             }
-            place += patch.columns as usize;
         }
         state
     }

@@ -1,8 +1,13 @@
 //! Reductions on the host.
 //!
-//! A piece goes block by block. The kernel's items fill a buffer that stays in the first-level cache, which is a loop
-//! without dependences, and the reducer then folds the buffer in lanes. So both loops vectorise, whatever the length
-//! of a row, and the order of combining depends neither on the instruction set nor on the kernel's safe box.
+//! A running value would make each item wait for the one before it. So the loop that holds the kernel works on a
+//! buffer in the first-level cache, in one of two ways, and vectorises whatever the length of a row:
+//!
+//! * **Lanes**, for a single reducer that commutes. The buffer holds a fixed number of running values, and item `k` of
+//!   a piece joins the one at `k` modulo that number.
+//! * **Blocks**, for the rest. Items fill the buffer, and the reducer folds each bufferful in its own way.
+//!
+//! Either way the order of combining depends neither on the instruction set nor on the kernel's safe box.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -17,14 +22,19 @@ use crate::backend::Threads;
 use crate::kernel::{KernelInfo, SafeBox};
 use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan};
+use crate::reduce::fold;
 use crate::reduce::order::{self, Spine};
 use crate::{Kernel, Reduction, Result};
 
-/// The size of a block of items.
 const BLOCK_BYTES: usize = 4096;
+const LANE_BYTES: usize = 2048;
 
 /// The most pieces. Each keeps a value until the end, so that their order never depends on timing.
 const MOST_PIECES: usize = 1024;
+
+const fn lanes<V>() -> usize {
+    fitting(LANE_BYTES, size_of::<V>())
+}
 
 /// Stores what an item yields.
 struct Store<T, E>(*mut T, PhantomData<fn(E)>);
@@ -36,6 +46,31 @@ impl<I, E: Extra, K: Kernel<I, E>> Step<I, K> for Store<K::Output, E> {
     unsafe fn item(&self, kernel: &K, proven: bool, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise.
         unsafe { self.0.add(place).write(kernel.call(proven, index, E::on_host())) }
+    }
+}
+
+/// Combines an item's value into its lane. If `as_tree` it replaces the lane's value, to be a leaf.
+struct Join<'a, R, V, E> {
+    reduction: &'a R,
+    lanes: *mut V,
+    as_tree: bool,
+    extra: PhantomData<fn(E)>,
+}
+
+impl<I: Copy, E: Extra, K: Kernel<I, E>, V, R: Reduction<K::Output, I, Value = V>> Step<I, K>
+    for Join<'_, R, V, E>
+{
+    type State = ();
+    const PLACES: Option<usize> = Some(lanes::<V>());
+
+    #[inline(always)]
+    unsafe fn item(&self, kernel: &K, proven: bool, index: I, place: usize, (): ()) {
+        // SAFETY: the caller's promise; and unless they are to be replaced, the lanes hold values.
+        unsafe {
+            let own = self.reduction.lift(kernel.call(proven, index, E::on_host()), index);
+            let lane = self.lanes.add(place);
+            lane.write(if self.as_tree { own } else { self.reduction.combine(lane.read(), own) });
+        }
     }
 }
 
@@ -58,97 +93,145 @@ where
     K: Kernel<I, E, Output: Copy>,
     R: Reduction<K::Output, I>,
 {
-    let walk = Walk::new(plan, safe);
-    let fill = |numbers, items: *mut K::Output| {
-        let store = Store(items, PhantomData);
-        // SAFETY: `Job` asks for each item once, and gives room for those that it asks for.
-        walk.patches(numbers, &mut |patch| unsafe { loops::run(kernel, &store, patch, ()) });
+    let as_tree = reproducible && !R::EXACT;
+    // The items of a band have different lanes, so their order does not matter.
+    let walk = &Walk::new(plan, safe).with_band(lanes::<R::Value>() as u64);
+    let run = |fill: Fill<'_, K::Output, R::Value>| {
+        let job = Job { reduction, walk, ascending: plan.is_ascending(), as_tree, fill, index: PhantomData };
+        job.run(threads, plan, kernel.info())
     };
-    let job = Job { reduction, walk: &walk, ascending: plan.is_ascending(), fill: &fill, index: PhantomData };
-    job.run(threads, plan, kernel.info(), reproducible && !R::EXACT)
+    if const { R::COMMUTES && !R::OWN_FOLD } {
+        run(Fill::Lanes(&|numbers, lanes| {
+            let join = Join { reduction, lanes, as_tree, extra: PhantomData };
+            // SAFETY: `Job` asks for each item once, and gives the lanes that those it asks for need.
+            walk.patches(numbers, &mut |patch| unsafe { loops::run(kernel, &join, patch, ()) });
+        }))
+    } else {
+        run(Fill::Block(&|numbers, items| {
+            let store = Store(items, PhantomData);
+            // SAFETY: `Job` asks for each item once, and gives room for those that it asks for.
+            walk.patches(numbers, &mut |patch| unsafe { loops::run(kernel, &store, patch, ()) });
+        }))
+    }
+}
+
+/// Runs the items with some numbers, into a buffer.
+type Filler<'a, T> = &'a (dyn Fn(Range<u64>, *mut T) + Sync);
+
+enum Fill<'a, T, V> {
+    Lanes(Filler<'a, V>),
+    Block(Filler<'a, T>),
 }
 
 /// A reduction with its kernel's type forgotten, so that kernels share the code below.
-struct Job<'a, T, I, R> {
+struct Job<'a, T, I, R: Reduction<T, I>> {
     reduction: &'a R,
     walk: &'a Walk<'a>,
     ascending: bool,
-    /// Runs the items with these numbers, and stores what they yield.
-    fill: &'a (dyn Fn(Range<u64>, *mut T) + Sync),
+    /// Whether to follow the order of reproducible mode.
+    as_tree: bool,
+    fill: Fill<'a, T, R::Value>,
     index: PhantomData<fn(I)>,
 }
 
 impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
-    fn run(
-        &self,
-        threads: &dyn Threads,
-        plan: &Plan<'_>,
-        info: &KernelInfo,
-        as_tree: bool,
-    ) -> Result<R::Value> {
+    fn run(&self, threads: &dyn Threads, plan: &Plan<'_>, info: &KernelInfo) -> Result<R::Value> {
         let crew = Crew::new(threads, plan, info.weight);
         if plan.items == 0 {
             return crew.conclude(info, || self.reduction.identity());
         }
-        let cut = if as_tree { Pieces::subtrees } else { Pieces::new };
+        let cut = if self.as_tree { Pieces::subtrees } else { Pieces::new };
         let pieces = cut(&crew, plan.items, MOST_PIECES as u64);
         let count = pieces.count as usize;
-        with_slots::<R::Value, { 16 * MOST_PIECES }, _>(if as_tree { 2 * count } else { count }, |values| {
-            let shared = Shared::new(values.as_mut_ptr());
-            crew.share(&pieces, info, &|piece, numbers| {
-                let value = if as_tree { self.tree(numbers) } else { self.fold(numbers) };
-                // SAFETY: each piece has a slot of its own.
-                unsafe { shared.get().add(piece as usize).write(MaybeUninit::new(value)) }
-            });
-            let combine = |a, b| self.reduction.combine(a, b);
-            // SAFETY: no piece has failed, so each has filled its slot.
-            crew.conclude(info, || unsafe {
-                if as_tree {
-                    order::tree(values, count, combine)
-                } else {
-                    values[1..].assume_init_ref().iter().copied().fold(values[0].assume_init(), combine)
-                }
-            })
+        with_slots::<R::Value, { 16 * MOST_PIECES }, _>(
+            if self.as_tree { 2 * count } else { count },
+            |values| {
+                let shared = Shared::new(values.as_mut_ptr());
+                crew.share(&pieces, info, &|piece, numbers| {
+                    let value = match self.fill {
+                        _ if self.as_tree => self.tree(numbers),
+                        Fill::Lanes(fill) => self.in_lanes(fill, numbers),
+                        Fill::Block(fill) => self.in_blocks(fill, numbers),
+                    };
+                    // SAFETY: each piece has a slot of its own.
+                    unsafe { shared.get().add(piece as usize).write(MaybeUninit::new(value)) }
+                });
+                // SAFETY: no piece has failed, so each has filled its slot.
+                crew.conclude(info, || unsafe {
+                    if self.as_tree {
+                        tree_over(self.reduction, values, count)
+                    } else {
+                        let later = values[1..].assume_init_ref().iter();
+                        later.fold(values[0].assume_init(), |a, &b| self.reduction.combine(a, b))
+                    }
+                })
+            },
+        )
+    }
+
+    fn in_lanes(&self, fill: Filler<'_, R::Value>, numbers: Range<u64>) -> R::Value {
+        let used = (numbers.end - numbers.start).min(lanes::<R::Value>() as u64);
+        with_slots::<R::Value, LANE_BYTES, _>(used as usize, |lanes| {
+            let identity = self.reduction.identity();
+            lanes.fill(MaybeUninit::new(identity));
+            fill(numbers, lanes.as_mut_ptr().cast());
+            // SAFETY: every lane began as the identity.
+            let lanes = unsafe { lanes.assume_init_ref() };
+            fold::commuting(identity, lanes.len(), |lane| lanes[lane], |a, b| self.reduction.combine(a, b))
         })
     }
 
-    /// Runs the items with these numbers in blocks of `size`, and shows `visit` each block and its first number.
-    #[inline]
-    fn blocks(&self, numbers: Range<u64>, size: usize, mut visit: impl FnMut(&[T], u64)) {
+    fn in_blocks(&self, fill: Filler<'_, T>, numbers: Range<u64>) -> R::Value {
+        let (mut value, size) = (self.reduction.identity(), fitting(BLOCK_BYTES, size_of::<T>()));
         with_slots::<T, BLOCK_BYTES, _>(size, |items| {
-            for first in numbers.clone().step_by(size) {
-                let count = (numbers.end - first).min(size as u64);
-                (self.fill)(first..first + count, items.as_mut_ptr().cast());
+            for (block, count) in blocks(numbers, size) {
+                fill(block.clone(), items.as_mut_ptr().cast());
                 // SAFETY: `fill` has returned, and so has stored that many.
-                visit(unsafe { items[..count as usize].assume_init_ref() }, first);
+                unsafe { fold_block(self, items[..count].assume_init_ref(), block.start, &mut value) }
             }
-        });
-    }
-
-    fn fold(&self, numbers: Range<u64>) -> R::Value {
-        let mut value = self.reduction.identity();
-        self.blocks(numbers, const { fitting(BLOCK_BYTES, size_of::<T>()) }, |items, first| {
-            // SAFETY: it asks for nothing.
-            unsafe { fold_block(self, items, first, &mut value) }
         });
         value
     }
 
     /// The value of a subtree in reproducible mode.
     fn tree(&self, numbers: Range<u64>) -> R::Value {
-        let size = fitting(BLOCK_BYTES, size_of::<T>().max(size_of::<R::Value>()));
+        let size = lanes::<R::Value>();
         let depth = Spine::<R::Value>::room((numbers.end - numbers.start).div_ceil(size as u64));
         let combine = |a, b| self.reduction.combine(a, b);
-        with_slots::<R::Value, { 3 * BLOCK_BYTES }, _>(2 * size + depth, |slots| {
+        with_slots::<R::Value, { 4 * LANE_BYTES }, _>(2 * size + depth, |slots| {
             let (levels, nodes) = slots.split_at_mut(2 * size);
             let mut spine = Spine::new(nodes);
-            self.blocks(numbers, size, |items, first| {
-                // SAFETY: it asks for nothing.
-                spine.push(unsafe { tree_of_block(self, items, first, levels) }, combine);
-            });
+            for (block, count) in blocks(numbers, size) {
+                self.fill_leaves(block, &mut levels[..count]);
+                // SAFETY: that many leaves have just been filled.
+                spine.push(unsafe { tree_over(self.reduction, levels, count) }, combine);
+            }
             spine.total(combine).expect("no piece is empty")
         })
     }
+
+    /// There is a leaf for each number, and no more than there are lanes.
+    fn fill_leaves(&self, numbers: Range<u64>, leaves: &mut [MaybeUninit<R::Value>]) {
+        match self.fill {
+            Fill::Lanes(fill) => fill(numbers, leaves.as_mut_ptr().cast()),
+            Fill::Block(fill) => with_slots::<T, BLOCK_BYTES, _>(leaves.len(), |items| {
+                fill(numbers.clone(), items.as_mut_ptr().cast());
+                // SAFETY: `fill` has returned, and so has stored them all.
+                let items = unsafe { items.assume_init_ref() };
+                for ((leaf, &item), number) in leaves.iter_mut().zip(items).zip(numbers) {
+                    leaf.write(self.reduction.lift(item, self.walk.index(number)));
+                }
+            }),
+        }
+    }
+}
+
+/// `numbers` in blocks of at most `size`, each with its length.
+fn blocks(numbers: Range<u64>, size: usize) -> impl Iterator<Item = (Range<u64>, usize)> {
+    numbers.clone().step_by(size).map(move |first| {
+        let count = (numbers.end - first).min(size as u64);
+        (first..first + count, count as usize)
+    })
 }
 
 multiversion! {
@@ -166,16 +249,13 @@ multiversion! {
 }
 
 multiversion! {
-    unsafe fn tree_of_block[T: Copy, I: LoopIndex, R: Reduction<T, I>](
-        job: &Job<'_, T, I, R>,
-        items: &[T],
-        first: u64,
-        levels: &mut [MaybeUninit<R::Value>],
+    /// [`order::tree`], with its promise.
+    unsafe fn tree_over[T, I, R: Reduction<T, I>](
+        reduction: &R,
+        values: &mut [MaybeUninit<R::Value>],
+        count: usize,
     ) -> R::Value {
-        for (place, (leaf, &item)) in levels[..items.len()].iter_mut().zip(items).enumerate() {
-            leaf.write(job.reduction.lift(item, job.walk.index(first.wrapping_add(place as u64))));
-        }
-        // SAFETY: the loop above has filled the leaves.
-        unsafe { order::tree(levels, items.len(), |a, b| job.reduction.combine(a, b)) }
+        // SAFETY: the caller's promise.
+        unsafe { order::tree(values, count, |a, b| reduction.combine(a, b)) }
     }
 }

@@ -89,14 +89,15 @@ where
     B: Kernel<I, R::Value, Output = ()>,
 {
     let weight = first.info().weight.saturating_add(second.info().weight);
-    let (crew, walk) = (Crew::new(threads, plan, weight), Walk::new(plan, safe));
+    let (crew, walk) = (Crew::new(threads, plan, weight), Walk::new(plan, safe).with_band(1));
     let size = piece_size(plan.items, plan.cutting, weight, size_of::<R::Value>());
     let pieces = Pieces::chained(plan.items, size);
     let combine = |a, b| reduction.combine(a, b);
 
     with_slots::<R::Value, 2048, _>(Spine::<R::Value>::room(pieces.count), |nodes| {
-        let mut earlier = if as_tree { Earlier::Tree(Spine::new(nodes)) } else { Earlier::Folded(None) };
-        let (turn, shared) = (AtomicU64::new(0), Shared::new(&raw mut earlier));
+        let earlier = if as_tree { Earlier::Tree(Spine::new(nodes)) } else { Earlier::Folded(None) };
+        let mut baton = Baton { turn: AtomicU64::new(0), earlier };
+        let (turn, shared) = (&baton.turn, Shared::new(&raw mut baton.earlier));
         let run_piece = |piece: u64, numbers: Range<u64>, slots: &mut [MaybeUninit<R::Value>]| {
             let mut total = *slots[0].write(reduction.identity());
             let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree };
@@ -109,7 +110,7 @@ where
             if as_tree {
                 total = order::sweep_up(values, combine);
             }
-            if !wait_for(&turn, piece, &crew) {
+            if !wait_for(turn, piece, &crew) {
                 return;
             }
             // SAFETY: only the piece whose turn it is uses `earlier`.
@@ -130,7 +131,7 @@ where
                 run_piece(piece, numbers, slots)
             });
         });
-        crew.conclude(first.info(), || earlier.total(combine).unwrap_or_else(|| reduction.identity()))
+        crew.conclude(first.info(), || baton.earlier.total(combine).unwrap_or_else(|| reduction.identity()))
     })
 }
 
@@ -138,6 +139,13 @@ where
 fn piece_size(items: u64, cutting: Cutting, weight: u32, value_bytes: usize) -> u64 {
     let usual = || (items / FEWEST_PIECES).max(WORTH_A_PIECE / u64::from(weight.max(1)));
     cutting.chunk.unwrap_or_else(usual).min(fitting(PIECE_BYTES, value_bytes) as u64).next_power_of_two()
+}
+
+/// What passes from piece to piece. A small value shares a cache line with the turn, and with nothing else.
+#[repr(C, align(128))]
+struct Baton<'a, V> {
+    turn: AtomicU64,
+    earlier: Earlier<'a, V>,
 }
 
 /// The pieces that have had their turn.

@@ -7,6 +7,10 @@ use crate::backend::device::{Axis, MAX_RANK};
 use crate::kernel::SafeBox;
 use crate::policy::{LoopIndex, Plan};
 
+/// Short rows whose ends are outside the safe box go in bands of up to this many items: first the left ends, then the
+/// middles, then the right ends. A band stays in cache, and costs three calls where its rows would cost three each.
+const BAND: u64 = 1024;
+
 /// The items of a launch, numbered in loop order. A row is one run of the innermost loop.
 #[derive(Clone)]
 pub(super) struct Walk<'a> {
@@ -22,17 +26,21 @@ pub(super) struct Walk<'a> {
     pub(super) down: [u64; MAX_RANK],
     /// The indices of a list, whose one axis counts places in it.
     pub(super) list: Option<&'a [u64]>,
+    /// The most items that may be visited out of order.
+    band: u64,
 }
 
-/// Consecutive items: part of one row, or several whole rows.
+/// The same columns of one or more consecutive rows.
 pub(super) struct Patch<'a> {
     pub(super) walk: &'a Walk<'a>,
     /// The first item's index.
     pub(super) first: [u64; MAX_RANK],
-    /// How many items of the same call to [`Walk::patches`] came before.
+    /// The first item's number, counted from the first that [`Walk::patches`] was asked for.
     pub(super) place: usize,
     pub(super) rows: u64,
     pub(super) columns: u64,
+    /// The length of a whole row, which is what the next row adds to an item's place.
+    pub(super) width: u64,
     /// Whether the proven form may run. If so, rows run along the last axis in steps of 1.
     pub(super) proven: bool,
 }
@@ -57,11 +65,17 @@ impl<'a> Walk<'a> {
             proven: if contiguous { plan.positions_in(safe) } else { Default::default() },
             across,
             down,
+            band: BAND,
             // SAFETY: the policy, which outlives its plan, holds one entry an item and has bound them to the host.
             list: domain
                 .list
                 .map(|list| unsafe { std::slice::from_raw_parts(list.as_ptr(), plan.items as usize) }),
         }
+    }
+
+    /// Makes bands of at most this many items. With 1, items are visited strictly by number.
+    pub(super) fn with_band(self, band: u64) -> Self {
+        Self { band, ..self }
     }
 
     /// The axes from the innermost loop outwards.
@@ -97,35 +111,61 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// Visits the items with these numbers, in order.
+    /// Visits the items with these numbers.
+    #[inline]
     pub(super) fn patches(&self, numbers: Range<u64>, visit: &mut dyn FnMut(&Patch<'_>)) {
+        // A reduction comes here for every block, and most are over a range that is proven throughout.
+        if self.rank == 1 && self.proven[0].start <= numbers.start && numbers.end <= self.proven[0].end {
+            let (mut first, columns) = ([0; MAX_RANK], numbers.end - numbers.start);
+            first[0] = self.bits(0, numbers.start);
+            visit(&Patch { walk: self, first, place: 0, rows: 1, columns, width: columns, proven: true });
+        } else {
+            self.row_by_row(numbers, visit);
+        }
+    }
+
+    fn row_by_row(&self, numbers: Range<u64>, visit: &mut dyn FnMut(&Patch<'_>)) {
         let inner = usize::from(self.order[self.rank - 1]);
         let (width, inside) = (self.axes[inner].count, &self.proven[inner]);
         let mut position = self.position(self.rank, numbers.start);
         let mut patch =
-            Patch { walk: self, first: [0; MAX_RANK], place: 0, rows: 1, columns: 0, proven: false };
-        let mut left = numbers.end - numbers.start;
-        while left > 0 {
-            let mut row_is_inside = !inside.is_empty();
-            for axis in 0..self.rank {
-                patch.first[axis] = self.bits(axis, position[axis]);
-                row_is_inside &= axis == inner || self.proven[axis].contains(&position[axis]);
+            Patch { walk: self, first: [0; MAX_RANK], place: 0, rows: 1, columns: 0, width, proven: false };
+        let mut number = numbers.start;
+        while number < numbers.end {
+            let mut rows_are_inside = !inside.is_empty();
+            for (axis, position) in position[..self.rank].iter().enumerate() {
+                patch.first[axis] = self.bits(axis, *position);
+                rows_are_inside &= axis == inner || self.proven[axis].contains(position);
             }
-            let column = position[inner];
-            let end = if row_is_inside { next_edge(inside, column, width) } else { width };
-            patch.proven = row_is_inside && inside.contains(&column);
-            patch.columns = left.min(end - column);
+            let left = numbers.end - number;
+            let columns = position[inner]..position[inner] + left.min(width - position[inner]);
             patch.rows = 1;
-            if patch.columns == width && self.rank > 1 {
+            if self.rank > 1 && columns == (0..width) {
                 let outer = usize::from(self.order[self.rank - 2]);
-                let end = next_edge(&self.proven[outer], position[outer], self.axes[outer].count);
-                patch.rows = (left / width).min(end - position[outer]);
+                let alike =
+                    next_edge(&self.proven[outer], position[outer], self.axes[outer].count) - position[outer];
+                patch.rows = alike.min(left / width);
+                if rows_are_inside && *inside != columns {
+                    patch.rows = patch.rows.min(self.band / width).max(1);
+                }
                 position[outer] += patch.rows - 1;
             }
-            visit(&patch);
-            left -= patch.rows * patch.columns;
-            patch.place += (patch.rows * patch.columns) as usize;
-            let mut advance = patch.columns;
+            let mut column = columns.start;
+            while column < columns.end {
+                let end = if rows_are_inside {
+                    next_edge(inside, column, width).min(columns.end)
+                } else {
+                    columns.end
+                };
+                patch.first[inner] = self.bits(inner, column);
+                patch.place = (number - numbers.start + (column - columns.start)) as usize;
+                patch.proven = rows_are_inside && inside.contains(&column);
+                patch.columns = end - column;
+                visit(&patch);
+                column = end;
+            }
+            let mut advance = columns.end - columns.start;
+            number += patch.rows * advance;
             for axis in self.outwards(self.rank) {
                 position[axis] += advance;
                 if position[axis] < self.axes[axis].count {
