@@ -37,8 +37,8 @@ impl<'a> Launch<'a> {
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         instance.context().admit("launch", label)?;
-        let mut launch =
-            Self { instance, plan: Plan::new::<P::Index>(label), binder: Binder::new(instance, label) };
+        let plan = Plan::new::<P::Index>(label, instance.context().settings().get_simd());
+        let mut launch = Self { instance, plan, binder: Binder::new(instance, label) };
         let result = policy.plan(&mut launch.plan, &mut launch.binder).and_then(|()| body(&mut launch));
         let finished = launch.binder.finish();
         result.and_then(|value| finished.map(|()| value))

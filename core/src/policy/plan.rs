@@ -4,10 +4,10 @@ use std::ops::{Range, RangeInclusive};
 
 use super::interval::Progression;
 use super::{LoopIndex, Schedule};
-use crate::Error;
-use crate::Result;
 use crate::backend::device::{Axis, Domain, MAX_RANK, Tuning};
 use crate::kernel::SafeBox;
+use crate::settings::Simd;
+use crate::{Error, Result};
 
 /// The axes from the first to the last.
 const ROW_MAJOR: [u8; MAX_RANK] = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -19,6 +19,8 @@ pub struct Plan<'a> {
     pub(crate) items: u64,
     pub(crate) tuning: Tuning,
     pub(crate) cutting: Cutting,
+    /// The widest vectors that the user allows host loops.
+    pub(crate) simd: Option<Simd>,
     /// The loop order that the user asked for.
     pub(super) order: Option<[u8; MAX_RANK]>,
     /// The least and the greatest entry of an index list.
@@ -36,13 +38,14 @@ pub(crate) struct Cutting {
 impl<'a> Plan<'a> {
     /// A loop over `I` with no items.
     #[inline]
-    pub(crate) fn new<I: LoopIndex>(label: &'a str) -> Self {
+    pub(crate) fn new<I: LoopIndex>(label: &'a str, simd: Option<Simd>) -> Self {
         Self {
             label,
             domain: Domain { rank: I::RANK, axes: Default::default(), order: ROW_MAJOR, list: None },
             items: 0,
             tuning: Tuning::default(),
             cutting: Cutting::default(),
+            simd,
             order: None,
             listed: None,
             signed: I::SIGNED,

@@ -73,12 +73,24 @@ pub(crate) unsafe fn tree<V: Copy>(
     mut count: usize,
     combine: impl Fn(V, V) -> V,
 ) -> V {
+    // Three levels at a time, in registers, while no node is left over.
+    while count.is_multiple_of(8) {
+        let (level, above) = values.split_at_mut(count);
+        count /= 8;
+        // SAFETY: the caller filled the first level, and this loop each later one.
+        let (eights, _) = unsafe { level.assume_init_ref() }.as_chunks();
+        for (parent, &[a, b, c, d, e, f, g, h]) in above[..count].iter_mut().zip(eights) {
+            parent
+                .write(combine(combine(combine(a, b), combine(c, d)), combine(combine(e, f), combine(g, h))));
+        }
+        values = above;
+    }
     // The tree of a count with several set bits joins its complete subtrees from the right, and an odd node out
     // at any level is the next of those.
     let mut right = None;
     loop {
         let (level, above) = values.split_at_mut(count);
-        // SAFETY: the caller filled the first level, and the loop below each later one.
+        // SAFETY: as above.
         let pairs = unsafe { level.assume_init_ref() }.chunks_exact(2);
         if let [left] = *pairs.remainder() {
             let joined = right.map_or(left, |right| combine(left, right));

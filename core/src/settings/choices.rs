@@ -60,6 +60,16 @@ choices! {
         Close = "close",
     }
 
+    /// The vector instructions of host loops.
+    Simd {
+        /// Those that the program was built for.
+        Baseline = "baseline",
+        /// 256 bits, on x86-64.
+        Avx2 = "avx2",
+        /// 512 bits, on x86-64.
+        Avx512 = "avx512",
+    }
+
     /// How a process picks its GPU when no device id is given.
     DeviceMapping {
         /// By its MPI rank on the node, modulo the number of visible devices.

@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::sync::Arc;
 
-pub use choices::{BackendChoice, Binding, DeviceMapping, MemoryStrategy, Profile};
+pub use choices::{BackendChoice, Binding, DeviceMapping, MemoryStrategy, Profile, Simd};
 
 use crate::Result;
 use crate::tools::Tool;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::value::Value;
-use super::{BackendChoice, Binding, DeviceMapping, MemoryStrategy, Profile, Settings};
+use super::{BackendChoice, Binding, DeviceMapping, MemoryStrategy, Profile, Settings, Simd};
 use crate::Error;
 
 /// What the parser and the help text know of a setting.
@@ -87,6 +87,10 @@ settings! {
     /// Where host threads are placed. By default they are not bound.
     "EINKORN_BIND": Binding, accepts "spread, close or none";
     bind(Binding); get_bind() -> Binding = |value| value.unwrap_or(Binding::None);
+
+    /// The widest vectors that host loops may use. It changes no result. By default, the processor's best.
+    "EINKORN_SIMD": Simd, accepts "baseline, avx2 or avx512";
+    simd(Simd); get_simd() -> Option<Simd> = |value| *value;
 
     /// Which GPU to use, as an index into the visible devices. It wins over a mapping.
     "KOKKOS_DEVICE_ID": usize, accepts "a whole number from 0";

@@ -45,7 +45,7 @@ pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
     #[cfg(not(debug_assertions))]
     if patch.proven {
         // SAFETY: the caller's promise.
-        return unsafe { proven(kernel, step, patch, state) };
+        return unsafe { proven(patch.walk.level, kernel, step, patch, state) };
     }
     // SAFETY: the caller's promise.
     unsafe { general(kernel, step, patch, state) }

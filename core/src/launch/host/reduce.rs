@@ -156,13 +156,13 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
                     // SAFETY: each piece has a slot of its own.
                     unsafe { shared.get().add(piece as usize).write(MaybeUninit::new(value)) }
                 });
+                let combine = |a, b| self.reduction.combine(a, b);
                 // SAFETY: no piece has failed, so each has filled its slot.
                 crew.conclude(info, || unsafe {
                     if self.as_tree {
-                        tree_over(self.reduction, values, count)
+                        order::tree(values, count, combine)
                     } else {
-                        let later = values[1..].assume_init_ref().iter();
-                        later.fold(values[0].assume_init(), |a, &b| self.reduction.combine(a, b))
+                        values[1..].assume_init_ref().iter().copied().fold(values[0].assume_init(), combine)
                     }
                 })
             },
@@ -187,7 +187,15 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
             for (block, count) in blocks(numbers, size) {
                 fill(block.clone(), items.as_mut_ptr().cast());
                 // SAFETY: `fill` has returned, and so has stored that many.
-                unsafe { fold_block(self, items[..count].assume_init_ref(), block.start, &mut value) }
+                unsafe {
+                    fold_block(
+                        self.walk.level,
+                        self,
+                        items[..count].assume_init_ref(),
+                        block.start,
+                        &mut value,
+                    )
+                }
             }
         });
         value
@@ -204,7 +212,7 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
             for (block, count) in blocks(numbers, size) {
                 self.fill_leaves(block, &mut levels[..count]);
                 // SAFETY: that many leaves have just been filled.
-                spine.push(unsafe { tree_over(self.reduction, levels, count) }, combine);
+                spine.push(unsafe { order::tree(levels, count, combine) }, combine);
             }
             spine.total(combine).expect("no piece is empty")
         })
@@ -245,17 +253,5 @@ multiversion! {
         let item = |place| unsafe { *items.get_unchecked(place) };
         let index = |place| job.walk.index(first.wrapping_add(place as u64));
         *value = job.reduction.fold(*value, items.len(), job.ascending, item, index);
-    }
-}
-
-multiversion! {
-    /// [`order::tree`], with its promise.
-    unsafe fn tree_over[T, I, R: Reduction<T, I>](
-        reduction: &R,
-        values: &mut [MaybeUninit<R::Value>],
-        count: usize,
-    ) -> R::Value {
-        // SAFETY: the caller's promise.
-        unsafe { order::tree(values, count, |a, b| reduction.combine(a, b)) }
     }
 }

@@ -2,7 +2,12 @@
 //!
 //! Rust never fuses or reorders float operations, so every version gives the same bits.
 
-/// Defines an `unsafe fn` whose body is compiled for the baseline, AVX2 and AVX-512.
+use std::sync::LazyLock;
+
+use crate::settings::Simd;
+
+/// Defines an `unsafe fn` whose body is compiled for the baseline, AVX2 and AVX-512. It takes a [`Level`] before the
+/// parameters that are written.
 ///
 /// Each version is a function that is never inlined. Its reference parameters then tell LLVM that nothing writes
 /// behind them, so what they point at stays in registers.
@@ -13,57 +18,78 @@ macro_rules! multiversion {
     ) => {
         $(#[$attribute])*
         #[inline]
-        unsafe fn $name<$($generics)*>($($parameter: $ty),*) -> $output {
+        unsafe fn $name<$($generics)*>(level: $crate::launch::host::simd::Level, $($parameter: $ty),*) -> $output {
             #[inline(never)]
             unsafe fn baseline<$($generics)*>($($parameter: $ty),*) -> $output $body
 
             #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-            {
-                use $crate::launch::host::simd::{LEVEL, Level};
+            #[inline(never)]
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            unsafe fn avx2<$($generics)*>($($parameter: $ty),*) -> $output $body
 
-                #[inline(never)]
-                #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-                unsafe fn avx2<$($generics)*>($($parameter: $ty),*) -> $output $body
+            #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+            #[inline(never)]
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+            unsafe fn avx512<$($generics)*>($($parameter: $ty),*) -> $output $body
 
-                #[inline(never)]
-                #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-                unsafe fn avx512<$($generics)*>($($parameter: $ty),*) -> $output $body
-
-                match *LEVEL {
-                    // SAFETY: the caller's promise, and the processor has these features.
-                    Level::Avx512 => return unsafe { avx512($($parameter),*) },
-                    // SAFETY: likewise.
-                    Level::Avx2 => return unsafe { avx2($($parameter),*) },
-                    Level::Baseline => {}
+            // SAFETY: the caller's promise, and the processor has the level's features.
+            unsafe {
+                match level.get() {
+                    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+                    $crate::settings::Simd::Avx512 => avx512($($parameter),*),
+                    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+                    $crate::settings::Simd::Avx2 => avx2($($parameter),*),
+                    _ => baseline($($parameter),*),
                 }
             }
-            // SAFETY: the caller's promise.
-            unsafe { baseline($($parameter),*) }
         }
     };
 }
 pub(super) use multiversion;
 
-#[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+/// An instruction set that this processor has.
 #[derive(Clone, Copy)]
-pub(super) enum Level {
-    Baseline,
-    Avx2,
-    Avx512,
+pub(super) struct Level(Simd);
+
+impl Level {
+    /// The widest that is no wider than `most`, or with no limit, the fastest.
+    pub(super) fn up_to(most: Option<Simd>) -> Self {
+        static FOUND: LazyLock<(Simd, Option<Simd>)> = LazyLock::new(|| (widest(), useful()));
+        let (widest, useful) = *FOUND;
+        Self(match (widest, most.or(useful)) {
+            (_, Some(Simd::Baseline)) => Simd::Baseline,
+            (Simd::Avx512, Some(Simd::Avx2)) => Simd::Avx2,
+            (widest, _) => widest,
+        })
+    }
+
+    #[inline]
+    pub(super) fn get(self) -> Simd {
+        self.0
+    }
 }
 
-/// The best version that this processor runs.
-#[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-pub(super) static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
-    macro_rules! has {
-        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+fn widest() -> Simd {
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! has {
+            ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+        }
+        if has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt") {
+            return if has!("avx512f" "avx512bw" "avx512dq" "avx512vl") { Simd::Avx512 } else { Simd::Avx2 };
+        }
     }
-    match (
-        has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt"),
-        has!("avx512f" "avx512bw" "avx512dq" "avx512vl"),
-    ) {
-        (true, true) => Level::Avx512,
-        (true, false) => Level::Avx2,
-        (false, _) => Level::Baseline,
+    Simd::Baseline
+}
+
+/// The widest vectors that pay, on a processor that has wider ones. Zen 4 runs AVX-512 on 256-bit units, and streams
+/// from memory more slowly with it.
+fn useful() -> Option<Simd> {
+    #[cfg(target_arch = "x86_64")]
+    if widest() == Simd::Avx512 {
+        let signature = std::arch::x86_64::__cpuid(1).eax;
+        let family = (signature >> 8 & 0xF) + (signature >> 20 & 0xFF);
+        return (family == 0x19).then_some(Simd::Avx2);
     }
-});
+    None
+}

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::ops::Range;
 
+use super::simd::Level;
 use crate::backend::device::{Axis, MAX_RANK};
 use crate::kernel::SafeBox;
 use crate::policy::{LoopIndex, Plan};
@@ -28,6 +29,7 @@ pub(super) struct Walk<'a> {
     pub(super) list: Option<&'a [u64]>,
     /// The most items that may be visited out of order.
     band: u64,
+    pub(super) level: Level,
 }
 
 /// The same columns of one or more consecutive rows.
@@ -66,6 +68,7 @@ impl<'a> Walk<'a> {
             across,
             down,
             band: BAND,
+            level: Level::up_to(plan.simd),
             // SAFETY: the policy, which outlives its plan, holds one entry an item and has bound them to the host.
             list: domain
                 .list
