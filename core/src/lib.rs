@@ -2,22 +2,34 @@
 //!
 //! Programs depend on the `einkorn` crate, which re-exports what they need. Backends depend on this one.
 
+// The macros name this crate from outside.
+extern crate self as einkorn_core;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 pub mod backend;
 mod error;
 #[doc(hidden)]
 pub mod ir;
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
 mod kernel;
 mod launch;
+mod lower;
 mod policy;
 mod reduce;
 pub mod settings;
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
+mod shadow;
 mod space;
 pub mod tools;
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
 mod value;
 mod view;
 
+pub use einkorn_macros::{Capture, DeviceCopy, device, kernel};
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
-pub use kernel::Kernel;
+pub use kernel::{Kernel, Shared, SharedUnchecked};
 pub use policy::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use reduce::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
@@ -27,5 +39,5 @@ pub use settings::Settings;
 pub use space::{
     DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Placement,
 };
-pub use value::{Capture, DeviceCopy, DeviceType};
+pub use value::{AnyBits, Capture, DeviceCopy, DeviceType};
 pub use view::{AsView, AsViewMut, View, ViewIndex, ViewMut, ViewRef, deep_copy};

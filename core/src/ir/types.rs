@@ -230,6 +230,11 @@ impl Type {
         Self::Pointer(Arc::new(self))
     }
 
+    /// How many pointers lead to something that is not one.
+    pub fn references(&self) -> usize {
+        if let Self::Pointer(target) = self { 1 + target.references() } else { 0 }
+    }
+
     /// The scalar, if this is one.
     pub fn as_scalar(&self) -> Option<Scalar> {
         if let Self::Scalar(scalar) = self { Some(*scalar) } else { None }
@@ -259,6 +264,17 @@ impl Type {
             Self::Record(record) => {
                 Layout::record(&record.fields.iter().map(|field| field.ty.layout()).collect::<Vec<_>>())
             }
+        }
+    }
+}
+
+impl std::fmt::Display for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Scalar(scalar) => f.write_str(scalar.name()),
+            Self::Array(element, length) => write!(f, "[{element}; {length}]"),
+            Self::Pointer(target) => write!(f, "&{target}"),
+            Self::Record(record) => f.write_str(record.name),
         }
     }
 }

@@ -1,14 +1,26 @@
 //! What `kernel!` makes, as a launch sees it.
 
+pub(crate) mod capture;
 mod failure;
+pub(crate) mod index;
+mod parts;
+pub(crate) mod pick;
 mod proof;
+mod shared;
+mod translate;
+pub(crate) mod write;
 
 pub(crate) use failure::{fail_index, failure_cause};
-pub use proof::SafeBox;
+pub use parts::Parts;
+pub use proof::{Known, Offset, Proof, SafeBox};
+pub use shared::{Shared, SharedUnchecked};
+pub use translate::KernelInfo;
+pub(crate) use translate::{translate_for, translate_reduce, translate_scan};
 
+use crate::Result;
+use crate::lower::KernelSource;
 use crate::value::Encoder;
 use crate::view::Binder;
-use crate::{Result, SourceLocation};
 
 /// The body of a parallel loop, made by `kernel!`. `I` is its index, and `E` its second parameter, if any.
 ///
@@ -46,12 +58,8 @@ pub unsafe trait Kernel<I, E = ()>: Sync {
     /// Appends the captures to a parameter block.
     #[doc(hidden)]
     fn encode<'a>(&'a self, to: &mut Encoder<'a>);
-}
 
-/// What is known of a kernel from its text.
-pub struct KernelInfo {
-    /// The first line.
-    pub(crate) location: SourceLocation,
-    /// A guess at the operations in one item. It is large if the body has a loop or a call.
-    pub(crate) weight: u32,
+    /// What the translator needs.
+    #[doc(hidden)]
+    fn source() -> KernelSource;
 }

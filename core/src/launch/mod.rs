@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 
 use crate::backend::device::Destination;
 use crate::backend::{Engine, Instance};
-use crate::kernel::SafeBox;
+use crate::kernel::{SafeBox, translate_for, translate_reduce, translate_scan};
 use crate::policy::{LoopIndex, Plan, Policy};
 use crate::tools::{KernelEvent, Pattern};
 use crate::value::Encoder;
@@ -116,7 +116,7 @@ where
         kernel.bind(&mut launch.binder)?;
         launch.reorder();
         let (plan, safe) = (&launch.plan, kernel.safe_box());
-        let program = device::program_for(label, &kernel)?;
+        let program = translate_for(label, &kernel)?;
         launch.run(Pattern::For, |engine| match engine {
             // SAFETY: the kernel is bound to this instance, and the plan is that of a policy over its index.
             Engine::Host(threads) => unsafe { host::for_each(threads, plan, &safe, &kernel) },
@@ -153,7 +153,7 @@ where
             launch.reorder();
         }
         let (plan, safe, reduction) = (&launch.plan, kernel.safe_box(), &*reduction);
-        let program = device::program_reduce(label, &kernel, reduction)?;
+        let program = translate_reduce(label, &kernel, reduction)?;
         launch.run(Pattern::Reduce, |engine| match engine {
             // SAFETY: the kernel and the sink are bound to this instance, and the plan is that of a policy over
             // the kernel's index.
@@ -195,7 +195,7 @@ where
         let destination = sink.bind(&launch.plan, &mut launch.binder)?;
         let (plan, safe, reduction) =
             (&launch.plan, overlap(first.safe_box(), &second.safe_box()), &*reduction);
-        let program = device::program_scan(label, &first, &second, reduction)?;
+        let program = translate_scan(label, &first, &second, reduction)?;
         launch.run(Pattern::Scan, |engine| match engine {
             // SAFETY: the kernels and the sink are bound to this instance, the plan is that of a policy over their
             // index, and the box is safe for both.

@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 use super::*;
 use crate::backend::{Allocator, Context, Executor, Identity, SpaceKind, Threads};
 use crate::kernel::KernelInfo;
-use crate::{Cause, Error, MinLoc, Schedule, Settings, SourceLocation, Sum, Tuned};
+use crate::lower::KernelSource;
+use crate::{Cause, Error, MinLoc, Schedule, Settings, Sum, Tuned};
+use crate::{DeviceType, kernel};
 
 /// Runs each part on a new thread, or all on the caller's from the last to the first.
 struct Pool {
@@ -68,11 +70,14 @@ fn instance(random: &mut Rng, reproducible: bool) -> Instance {
 struct Watch<F>(SafeBox, F);
 
 // SAFETY: the closure is `Sync`, so it cannot race.
-unsafe impl<I, E, T, F: Fn(bool, I, E) -> T + Sync> Kernel<I, E> for Watch<F> {
+unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(bool, I, E) -> T + Sync> Kernel<I, E>
+    for Watch<F>
+{
     type Output = T;
 
     fn info(&self) -> &'static KernelInfo {
-        &KernelInfo { location: SourceLocation { file: "watch.rs", line: 1 }, weight: 100 }
+        static INFO: KernelInfo = KernelInfo::new("watch.rs", 1, 100);
+        &INFO
     }
 
     fn bind(&mut self, _: &mut Binder<'_>) -> Result<()> {
@@ -88,6 +93,14 @@ unsafe impl<I, E, T, F: Fn(bool, I, E) -> T + Sync> Kernel<I, E> for Watch<F> {
     }
 
     fn encode<'a>(&'a self, _: &mut Encoder<'a>) {}
+
+    /// Any kernel of the same types will do, since no device runs it.
+    fn source() -> KernelSource {
+        fn source_of<I, E, T, K: Kernel<I, E, Output = T>>(_: K) -> KernelSource {
+            K::source()
+        }
+        source_of::<I, E, T, _>(kernel!(|_: I, _: E| unreachable!()))
+    }
 }
 
 fn some_box(random: &mut Rng, reach: i128) -> SafeBox {

@@ -1,19 +1,20 @@
 //! The reducers whose result has the type of their items.
 
+use super::Reduction;
 use super::operands::{Bounded, Factor, Term, Truth};
 use super::sealed::Sealed;
-use super::{Reduction, capturable};
+use crate::{DeviceCopy, device};
 
 macro_rules! reducers {
     ($($(#[$doc:meta])* $name:ident: $operand:ident, $identity:ident, $combine:ident, |$item:ident| $lift:expr;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default)]
+        #[derive(Clone, Copy, Debug, Default, DeviceCopy)]
+        #[repr(C)]
         pub struct $name;
-
-        capturable!($name {});
 
         impl<T: $operand> Sealed<T> for $name {}
 
+        #[device]
         impl<T: $operand, I> Reduction<T, I> for $name {
             type Value = T;
             type Output = T;
@@ -35,6 +36,7 @@ macro_rules! reducers {
             }
 
             #[inline]
+            #[host]
             fn finish(&self, value: T) -> T {
                 value
             }

@@ -2,10 +2,11 @@
 
 use super::operands::{Number, Place};
 use super::sealed::Sealed;
-use super::{Reduction, capturable, fold};
+use super::{Reduction, fold};
+use crate::{DeviceCopy, device};
 
 /// An extreme and its index, as a scan's second kernel and a view of results see [`MinLoc`] and [`MaxLoc`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(C)]
 pub struct Located<T, I> {
     /// The extreme, if there is one.
@@ -16,8 +17,6 @@ pub struct Located<T, I> {
     pub index: I,
 }
 
-capturable!(Located<T, I> { value: T, found: bool, index: I });
-
 /// Comparisons are exact, so these reducers may keep enough lanes to hide their latency.
 const LANES: usize = 32;
 
@@ -26,13 +25,13 @@ macro_rules! reducers {
         $(#[$doc])*
         ///
         /// Ties go to the lowest index, NaN is ignored, and with no other item the result is `None`.
-        #[derive(Clone, Copy, Debug, Default)]
+        #[derive(Clone, Copy, Debug, Default, DeviceCopy)]
+        #[repr(C)]
         pub struct $name;
-
-        capturable!($name {});
 
         impl<T: Number> Sealed<T> for $name {}
 
+        #[device]
         impl<T: Number, I: Place> Reduction<T, I> for $name {
             type Value = Located<T, I>;
             type Output = Option<(T, I)>;
@@ -59,12 +58,14 @@ macro_rules! reducers {
             }
 
             #[inline]
+            #[host]
             fn finish(&self, value: Located<T, I>) -> Option<(T, I)> {
                 value.found.then_some((value.value, value.index))
             }
 
             /// Finds the block's extreme without its index, and looks for the index only if it may be wanted.
             #[inline(always)]
+            #[host]
             fn fold(
                 &self,
                 so_far: Located<T, I>,

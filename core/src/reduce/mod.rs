@@ -14,11 +14,12 @@ pub use located::{Located, MaxLoc, MinLoc};
 pub use operands::Summable;
 pub use tuples::{Values2, Values3, Values4, Values5, Values6, Values7, Values8};
 
-use crate::{Capture, DeviceCopy};
+use crate::{Capture, DeviceCopy, device};
 
 /// A reducer of your own: an associative operation and its identity.
 ///
 /// Kernels yield its `Value`. Mark the `impl` with `#[device]`, so that GPUs can run it.
+#[device]
 pub trait Reducer: Capture {
     /// What items yield, and what the reduction returns.
     type Value: DeviceCopy;
@@ -40,6 +41,7 @@ pub trait Reducer: Capture {
     note = "`Sum`, `Prod`, `Min` and `Max` take numbers and arrays of them, and `All` and `Any` take `bool`",
     note = "a tuple of reducers takes a tuple of items; for a type of your own, implement `Summable` or `Reducer`"
 )]
+#[device]
 pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     /// The combination of some items: what a scan's second kernel receives, and what a view of results holds.
     type Value: DeviceCopy;
@@ -68,12 +70,14 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     fn combine(&self, a: Self::Value, b: Self::Value) -> Self::Value;
 
     /// Turns the combination of all items into the result. Host only.
+    #[host]
     fn finish(&self, value: Self::Value) -> Self::Output;
 
     /// Combines `so_far` with a block of `count` more items. It asks only for places below `count`, and
     /// asking for an index may be slow. If `ascending`, every item has a higher index than those before it. Host only.
     #[doc(hidden)]
     #[inline(always)]
+    #[host]
     fn fold(
         &self,
         so_far: Self::Value,
@@ -97,6 +101,7 @@ mod sealed {
 
 impl<R: Reducer> sealed::Sealed<R::Value> for R {}
 
+#[device]
 impl<R: Reducer, I> Reduction<R::Value, I> for R {
     type Value = R::Value;
     type Output = R::Value;
@@ -118,38 +123,8 @@ impl<R: Reducer, I> Reduction<R::Value, I> for R {
     }
 
     #[inline]
+    #[host]
     fn finish(&self, value: R::Value) -> R::Value {
         value
     }
 }
-
-/// Makes a struct of device values capturable, field by field.
-macro_rules! capturable {
-    ($name:ident $(<$($parameter:ident),*>)? { $($field:tt: $ty:ty),* }) => {
-        // SAFETY: the description lists the fields in order.
-        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::DeviceType for $name$(<$($parameter),*>)? {
-            const LAYOUT: $crate::ir::Layout =
-                $crate::ir::Layout::record(&[$(<$ty as $crate::DeviceType>::LAYOUT),*]);
-
-            fn describe() -> $crate::ir::Type {
-                let fields: Vec<(&str, $crate::ir::Type)> =
-                    vec![$((stringify!($field), <$ty as $crate::DeviceType>::describe())),*];
-                $crate::ir::Type::record(stringify!($name), $crate::ir::RecordKind::Struct, fields)
-            }
-        }
-
-        // SAFETY: it holds only plain values, and encodes each.
-        #[allow(unused_variables, unused_mut, reason = "a unit struct has nothing to encode")]
-        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::Capture for $name$(<$($parameter),*>)? {
-            #[inline]
-            fn encode<'a>(&'a self, to: &mut $crate::value::Encoder<'a>, at: usize) {
-                let mut end = at;
-                $($crate::Capture::encode(&self.$field, to, <$ty as $crate::DeviceType>::LAYOUT.place(&mut end));)*
-            }
-        }
-
-        // SAFETY: it is empty, or a `repr(C)` struct of such values.
-        unsafe impl$(<$($parameter: $crate::DeviceCopy),*>)? $crate::DeviceCopy for $name$(<$($parameter),*>)? {}
-    };
-}
-use capturable;

@@ -2,27 +2,31 @@
 
 use std::ops::Add;
 
-use crate::DeviceCopy;
+use crate::shadow::{Operator, op};
+use crate::{DeviceCopy, device};
 
 /// Lets [`Sum`](super::Sum) add a type of your own, through its `#[device] impl Add`.
-pub trait Summable: DeviceCopy + Add<Output = Self> {
+pub trait Summable: DeviceCopy + Add<Output = Self> + Operator<op::Add> {
     /// The sum of no values.
     const ZERO: Self;
 }
 
 /// What `Sum` adds.
+#[device]
 pub trait Term: DeviceCopy {
     fn zero() -> Self;
     fn plus(self, other: Self) -> Self;
 }
 
 /// What `Prod` multiplies.
+#[device]
 pub trait Factor: DeviceCopy {
     fn one() -> Self;
     fn times(self, other: Self) -> Self;
 }
 
 /// What `Min` and `Max` compare. Both operations keep `self` if `other` is NaN.
+#[device]
 pub trait Bounded: DeviceCopy {
     fn top() -> Self;
     fn bottom() -> Self;
@@ -31,12 +35,14 @@ pub trait Bounded: DeviceCopy {
 }
 
 /// What `MinLoc` and `MaxLoc` compare: a single number.
+#[device]
 pub trait Number: Bounded {
     fn below(self, other: Self) -> bool;
     fn equals(self, other: Self) -> bool;
 }
 
 /// What `All` and `Any` combine.
+#[device]
 pub trait Truth: DeviceCopy {
     fn yes() -> Self;
     fn no() -> Self;
@@ -45,11 +51,13 @@ pub trait Truth: DeviceCopy {
 }
 
 /// An index, as `MinLoc` and `MaxLoc` keep it.
+#[device]
 pub trait Place: DeviceCopy {
     fn origin() -> Self;
     fn precedes(self, other: Self) -> bool;
 }
 
+#[device]
 impl<T: Summable> Term for T {
     #[inline(always)]
     fn zero() -> T {
@@ -64,6 +72,7 @@ impl<T: Summable> Term for T {
 
 macro_rules! ordered {
     ($ty:ident, $bottom:ident, $top:ident) => {
+        #[device]
         impl Bounded for $ty {
             #[inline(always)]
             fn top() -> $ty {
@@ -86,6 +95,7 @@ macro_rules! ordered {
             }
         }
 
+        #[device]
         impl Number for $ty {
             #[inline(always)]
             fn below(self, other: $ty) -> bool {
@@ -104,6 +114,7 @@ macro_rules! integers {
     ($($ty:ident)*) => {$(
         ordered!($ty, MIN, MAX);
 
+        #[device]
         impl Term for $ty {
             #[inline(always)]
             fn zero() -> $ty {
@@ -116,6 +127,7 @@ macro_rules! integers {
             }
         }
 
+        #[device]
         impl Factor for $ty {
             #[inline(always)]
             fn one() -> $ty {
@@ -128,6 +140,7 @@ macro_rules! integers {
             }
         }
 
+        #[device]
         impl Place for $ty {
             #[inline(always)]
             fn origin() -> $ty {
@@ -146,6 +159,7 @@ macro_rules! floats {
     ($($ty:ident)*) => {$(
         ordered!($ty, NEG_INFINITY, INFINITY);
 
+        #[device]
         impl Term for $ty {
             #[inline(always)]
             fn zero() -> $ty {
@@ -158,6 +172,7 @@ macro_rules! floats {
             }
         }
 
+        #[device]
         impl Factor for $ty {
             #[inline(always)]
             fn one() -> $ty {
@@ -175,6 +190,7 @@ macro_rules! floats {
 integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 floats!(f32 f64);
 
+#[device]
 impl Truth for bool {
     #[inline(always)]
     fn yes() -> bool {
@@ -199,6 +215,7 @@ impl Truth for bool {
 
 macro_rules! elementwise {
     ($($operand:ident: $($constant:ident $operation:ident),*;)*) => {$(
+        #[device]
         impl<T: $operand, const N: usize> $operand for [T; N] {$(
             #[inline(always)]
             fn $constant() -> [T; N] {
@@ -226,6 +243,7 @@ elementwise! {
     Truth: yes both, no either;
 }
 
+#[device]
 impl<T: Place, const N: usize> Place for [T; N] {
     #[inline(always)]
     fn origin() -> [T; N] {

@@ -1,19 +1,19 @@
 //! Several reductions in one pass.
 
+use super::Reduction;
 use super::sealed::Sealed;
-use super::{Reduction, capturable};
+use crate::{DeviceCopy, device};
 
 macro_rules! tuples {
     ($($values:ident: $($reducer:ident $item:ident $field:tt),*;)*) => {$(
         /// The values of a tuple of reducers, as a scan's second kernel and a view of results see them.
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, DeviceCopy)]
         #[repr(C)]
         pub struct $values<$($item),*>($(pub $item),*);
 
-        capturable!($values<$($item),*> { $($field: $item),* });
-
         impl<$($reducer: Sealed<$item>, $item),*> Sealed<($($item,)*)> for ($($reducer,)*) {}
 
+        #[device]
         impl<I: Copy, $($reducer: Reduction<$item, I>, $item),*> Reduction<($($item,)*), I> for ($($reducer,)*) {
             type Value = $values<$($reducer::Value),*>;
             type Output = ($($reducer::Output,)*);
@@ -37,11 +37,13 @@ macro_rules! tuples {
             }
 
             #[inline]
+            #[host]
             fn finish(&self, value: Self::Value) -> Self::Output {
                 ($(self.$field.finish(value.$field),)*)
             }
 
             #[inline(always)]
+            #[host]
             fn fold(
                 &self,
                 so_far: Self::Value,

@@ -1,8 +1,11 @@
 //! The values that kernels can hold, capture and store.
 
+mod any_bits;
+pub(crate) mod derived;
 mod encoder;
 mod primitives;
 
+pub use any_bits::AnyBits;
 pub use encoder::Encoder;
 
 use crate::Result;
@@ -58,6 +61,13 @@ pub unsafe trait Capture: DeviceType + Sync {
     fn as_offset(&self) -> Option<usize> {
         None
     }
+
+    /// The extents and the strides, if it is a view.
+    #[doc(hidden)]
+    #[inline]
+    fn shape(&self) -> Option<(&[usize], &[usize])> {
+        None
+    }
 }
 
 /// A type that views can hold: it has one layout on the host and on devices, and all zeros is a valid value.
@@ -71,4 +81,8 @@ pub unsafe trait Capture: DeviceType + Sync {
     message = "a view cannot hold `{Self}`",
     note = "give a `#[repr(C)]` struct `#[derive(Clone, Copy, DeviceCopy)]`; a tuple has no fixed layout, so use an array or a struct"
 )]
-pub unsafe trait DeviceCopy: Capture + Copy + Send + 'static {}
+pub unsafe trait DeviceCopy: Capture + Copy + Send + 'static {
+    /// Fails to compile if the two layouts differ.
+    #[doc(hidden)]
+    const CHECK: () = ();
+}

@@ -1,0 +1,111 @@
+//! The value that `kernel!` evaluates to.
+
+use std::marker::PhantomData;
+
+use super::capture::HeldList;
+use super::{Kernel, KernelInfo, Proof, SafeBox};
+use crate::lower::KernelSource;
+use crate::shadow::{Slots, conjure, never};
+use crate::value::Encoder;
+use crate::view::Binder;
+use crate::{DeviceType, Result};
+
+/// Lets a kernel's shadow name the types of its native closure.
+pub struct Types<C, E, R>(PhantomData<fn(C, E, R)>);
+
+impl<C, E, R> Types<C, E, R> {
+    pub fn captures<'a>(&self) -> (&'a C, Proof) {
+        never()
+    }
+
+    pub fn extra(&self) -> E {
+        never()
+    }
+
+    pub fn result(&self, _result: R) {}
+}
+
+/// A kernel's captures `C`, and closures for its body `N`, its safe box `B` and its description `D`.
+pub struct Parts<C, N, B, D> {
+    info: &'static KernelInfo,
+    captures: C,
+    native: N,
+    bounds: B,
+    describe: PhantomData<fn() -> D>,
+}
+
+impl<C: HeldList, N, B, D> Parts<C, N, B, D> {
+    #[inline(always)]
+    pub fn new<I, E, R>(info: &'static KernelInfo, captures: C, native: N, bounds: B, _describe: D) -> Self
+    where
+        N: Fn(&C, Proof, I, E) -> R,
+        B: Fn(&C, &mut SafeBox),
+        D: Fn(&mut Slots, Types<C, E, R>),
+    {
+        Self { info, captures, native, bounds, describe: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// The closures are the ones that `kernel!` writes for one body.
+    #[inline(always)]
+    pub unsafe fn checked(self) -> Closure<C, N, B, D> {
+        Closure(self)
+    }
+}
+
+/// A kernel.
+#[must_use = "a kernel does nothing until it is launched"]
+pub struct Closure<C, N, B, D>(Parts<C, N, B, D>);
+
+// SAFETY: `Parts::checked` was promised that `kernel!` made the parts.
+unsafe impl<I, E, R, C, N, B, D> Kernel<I, E> for Closure<C, N, B, D>
+where
+    I: DeviceType,
+    E: DeviceType,
+    R: DeviceType,
+    C: HeldList,
+    N: Fn(&C, Proof, I, E) -> R + Sync,
+    B: Fn(&C, &mut SafeBox) + Sync,
+    D: Fn(&mut Slots, Types<C, E, R>),
+{
+    type Output = R;
+
+    #[inline]
+    fn info(&self) -> &'static KernelInfo {
+        self.0.info
+    }
+
+    #[inline]
+    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+        self.0.captures.bind(binder)
+    }
+
+    #[inline]
+    fn safe_box(&self) -> SafeBox {
+        let mut safe = SafeBox::everything();
+        (self.0.bounds)(&self.0.captures, &mut safe);
+        safe
+    }
+
+    #[inline(always)]
+    unsafe fn call(&self, proven: bool, index: I, extra: E) -> R {
+        (self.0.native)(&self.0.captures, Proof { proven }, index, extra)
+    }
+
+    #[inline]
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>) {
+        self.0.captures.encode(to);
+    }
+
+    fn source() -> KernelSource {
+        let mut captures = Vec::new();
+        C::describe(&mut captures);
+        KernelSource {
+            describe: |slots| conjure::<D>()(slots, Types(PhantomData)),
+            captures,
+            parameters: [I::describe(), E::describe()],
+            result: R::describe(),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Operators and casts, with the checks that Rust makes.
+
+use einkorn_tree::{self as tree, Expr, ExprKind, NumberType, Operator};
+
+use super::builder::count;
+use super::place::Intent;
+use super::{Builder, Flow};
+use crate::ir::{Binary, Operand, RecordKind, Scalar, Type, Unary, Value};
+use crate::shadow::{Callee, Overload, Slot};
+
+/// The least value of a signed integer.
+fn least(scalar: Scalar) -> Operand {
+    Operand::Literal(scalar, 1 << (8 * scalar.bytes() - 1))
+}
+
+impl Builder<'_> {
+    /// The number or `bool` that `value` is or refers to.
+    pub(super) fn scalar(&mut self, value: Operand) -> Flow<(Operand, Scalar)> {
+        let value = self.conform(value, Some(0));
+        match value.ty() {
+            Type::Scalar(scalar) => Ok((value, scalar)),
+            other => self.mismatch("a number", &other),
+        }
+    }
+
+    /// The user's function, if the operands' types overload the operator.
+    fn overload(&self, slot: Option<tree::Slot>) -> Flow<Option<Callee>> {
+        match slot.map(|slot| self.source.slots.get(slot)) {
+            None | Some(Some(Slot::Operator(Overload::Builtin))) => Ok(None),
+            Some(Some(Slot::Operator(Overload::Call(callee)))) => Ok(Some(*callee)),
+            Some(Some(Slot::Operator(Overload::Refused(reason)))) => self.refuse(reason),
+            Some(_) => self.missing_slot(),
+        }
+    }
+
+    pub(super) fn unary_expr(
+        &mut self,
+        operator: Operator,
+        operand: &Expr,
+        slot: Option<tree::Slot>,
+        line: u32,
+    ) -> Flow<Operand> {
+        let value = self.expr(operand)?;
+        self.line = line;
+        match self.overload(slot)? {
+            Some(callee) => self.call_function(callee, vec![value]),
+            None => self.unary(operator, value),
+        }
+    }
+
+    pub(super) fn unary(&mut self, operator: Operator, value: Operand) -> Flow<Operand> {
+        let (value, scalar) = self.scalar(value)?;
+        if operator == Operator::Not {
+            return Ok(self.not(value));
+        }
+        if scalar.is_signed() && self.source.debug_assertions {
+            let overflows = self.binary(Binary::Eq, value.clone(), least(scalar));
+            self.panic_if(overflows, "attempt to negate with overflow")?;
+        }
+        Ok(self.compute(value.ty(), Value::Unary(Unary::Neg, value)))
+    }
+
+    pub(super) fn binary_expr(
+        &mut self,
+        operator: Operator,
+        [left, right]: [&Expr; 2],
+        slot: Option<tree::Slot>,
+        line: u32,
+    ) -> Flow<Operand> {
+        let (left, right) = (self.expr(left)?, self.expr(right)?);
+        self.line = line;
+        let callee = self.overload(slot)?;
+        if !matches!(operator, Operator::Eq | Operator::Ne) {
+            return match callee {
+                Some(callee) => self.call_function(callee, vec![left, right]),
+                None => self.arithmetic(operator, left, right),
+            };
+        }
+        let same = match callee {
+            Some(callee) => {
+                let borrowed = [left, right].map(|value| {
+                    let place = self.held(value);
+                    self.address(place)
+                });
+                self.call_function(callee, borrowed.into())?
+            }
+            None => self.equal(left, right)?,
+        };
+        Ok(if operator == Operator::Ne { self.not(same) } else { same })
+    }
+
+    /// `left op= right`. On numbers Rust evaluates the right side first, and otherwise the left.
+    pub(super) fn update(
+        &mut self,
+        operator: Operator,
+        [left, right]: [&Expr; 2],
+        slot: Option<tree::Slot>,
+        line: u32,
+    ) -> Flow<()> {
+        self.assigning(|this| match this.overload(slot)? {
+            Some(callee) => {
+                let place = this.place(left, Intent::Update)?;
+                let arguments = vec![this.address(place), this.expr(right)?];
+                this.line = line;
+                this.call_function(callee, arguments).map(drop)
+            }
+            None => {
+                let (right, place) = (this.expr(right)?, this.place(left, Intent::Update)?);
+                let before = this.read(place.clone());
+                this.line = line;
+                let after = this.arithmetic(operator, before, right)?;
+                this.store(place, after)
+            }
+        })
+    }
+
+    /// An operator on two scalars.
+    pub(super) fn arithmetic(&mut self, operator: Operator, left: Operand, right: Operand) -> Flow<Operand> {
+        macro_rules! same_name {
+            ($($name:ident)*) => {
+                match operator {
+                    $(Operator::$name => Binary::$name,)*
+                    Operator::Neg | Operator::Not => return self.missing_slot(),
+                }
+            };
+        }
+        let binary = same_name!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge);
+        let ((left, scalar), (right, other)) = (self.scalar(left)?, self.scalar(right)?);
+        if scalar != other && !matches!(binary, Binary::Shl | Binary::Shr) {
+            return self.mismatch(&format!("`{}`", scalar.name()), &right.ty());
+        }
+        if scalar.is_integer() {
+            self.check_integers(binary, scalar, &left, &right)?;
+        }
+        Ok(self.binary(binary, left, right))
+    }
+
+    fn check_integers(
+        &mut self,
+        operator: Binary,
+        scalar: Scalar,
+        left: &Operand,
+        right: &Operand,
+    ) -> Flow<()> {
+        let verb = match operator {
+            Binary::Add => "add",
+            Binary::Sub => "subtract",
+            Binary::Mul => "multiply",
+            Binary::Div => "divide",
+            Binary::Rem => "calculate the remainder",
+            Binary::Shl => "shift left",
+            Binary::Shr => "shift right",
+            _ => return Ok(()),
+        };
+        let overflows = match operator {
+            Binary::Div | Binary::Rem => {
+                if matches!(right, Operand::Literal(_, bits) if scalar.integer(*bits) > 0) {
+                    return Ok(());
+                }
+                let zero = self.binary(Binary::Eq, right.clone(), Operand::Literal(scalar, 0));
+                let reason = if operator == Binary::Div { "by zero" } else { "with a divisor of zero" };
+                self.panic_if(zero, &format!("attempt to {verb} {reason}"))?;
+                if !scalar.is_signed() {
+                    return Ok(());
+                }
+                let minus_one = self.binary(
+                    Binary::Eq,
+                    right.clone(),
+                    Operand::Literal(scalar, scalar.truncate(u64::MAX)),
+                );
+                let lowest = self.binary(Binary::Eq, left.clone(), least(scalar));
+                self.binary(Binary::BitAnd, minus_one, lowest)
+            }
+            _ if !self.source.debug_assertions => return Ok(()),
+            Binary::Shl | Binary::Shr => {
+                let amount = self.convert(right.clone(), Scalar::U64);
+                self.binary(Binary::Ge, amount, count(8 * scalar.bytes()))
+            }
+            _ => self.compute(Type::BOOL, Value::Overflows(operator, left.clone(), right.clone())),
+        };
+        self.panic_if(overflows, &format!("attempt to {verb} with overflow"))
+    }
+
+    pub(super) fn cast(&mut self, value: &Expr, to: &NumberType) -> Flow<Operand> {
+        let to = self.number_type(to)?;
+        let mut value = self.hinted(value, to)?;
+        if let Operand::Copy(place) = &value
+            && place.ty.as_record().is_some_and(|record| matches!(record.kind, RecordKind::Enum(_)))
+        {
+            value = Operand::Copy(place.part(0));
+        }
+        let (value, _) = self.scalar(value)?;
+        Ok(self.convert(value, to))
+    }
+
+    /// The operand of a cast to `to`. A bare literal takes that type, if it is of the same sort.
+    fn hinted(&mut self, value: &Expr, to: Scalar) -> Flow<Operand> {
+        match &*value.kind {
+            ExprKind::Number(number, NumberType::UnderCast { float }) if *float == to.is_float() => {
+                self.number(number, to)
+            }
+            ExprKind::Unary(operator, inner, None) => {
+                self.hinted(inner, to).and_then(|inner| self.unary(*operator, inner))
+            }
+            _ => self.expr(value),
+        }
+    }
+}

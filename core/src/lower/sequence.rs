@@ -1,0 +1,179 @@
+//! `for` loops. Every sequence that device code has is a count, and a way to get the item at a position.
+
+use einkorn_tree::{self as tree, Expr, Sequence};
+
+use super::builder::count;
+use super::place::Intent;
+use super::{Builder, Flow};
+use crate::ir::{Binary, Label, Operand, Place, Scalar, Statement, Type};
+
+/// How to get the item at a position.
+enum Item {
+    From(Operand, Scalar),
+    Element {
+        array: Place,
+        by_ref: bool,
+    },
+    Copied(Box<Item>),
+    /// The position is counted back from this one.
+    Reversed(Box<Item>, Operand),
+    Stepped(Box<Item>, Operand),
+    Position,
+    Pair(Box<Item>, Box<Item>),
+}
+
+impl Builder<'_> {
+    /// Runs `body` on each value from `start` up to `end`, which it leaves out.
+    fn ascend(
+        &mut self,
+        start: Operand,
+        end: Operand,
+        exit: Label,
+        body: impl FnOnce(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        let (start, scalar) = self.scalar(start)?;
+        let cursor = self.spill(start);
+        let statements = self.nested(|this| {
+            let value = this.read(cursor.clone());
+            let more = this.binary(Binary::Lt, value.clone(), end);
+            this.goto_unless(more, exit);
+            let next = this.binary(Binary::Add, value.clone(), Operand::Literal(scalar, 1));
+            this.store(cursor, next)?;
+            body(this, value)
+        })?;
+        self.emit(Statement::Loop(statements));
+        Ok(())
+    }
+
+    /// Runs `body` on each position below `length`.
+    pub(super) fn counted(
+        &mut self,
+        length: Operand,
+        body: impl FnOnce(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        let exit = self.label();
+        self.ascend(count(0), length, exit, body)?;
+        self.emit(Statement::Label(exit));
+        Ok(())
+    }
+
+    pub(super) fn for_loop(
+        &mut self,
+        target: tree::Target,
+        pattern: &tree::Pattern,
+        sequence: &Sequence,
+        body: &Expr,
+    ) -> Flow<Operand> {
+        let (start, end, item) = match sequence {
+            Sequence::Range { start, end, inclusive: false } => {
+                (self.expr(start)?, self.expr(end)?, Item::Position)
+            }
+            other => self.sequence(other).map(|(length, item)| (count(0), length, item))?,
+        };
+        self.jump_target(target, |this, jump| {
+            this.leaves_with_unit(target);
+            this.ascend(start, end, jump.exit, |this, position| {
+                let value = this.item(&item, position)?;
+                let place = this.spill(value);
+                this.destructure(pattern, place)?;
+                this.loop_body(body, jump)
+            })
+        })
+    }
+
+    fn sequence(&mut self, sequence: &Sequence) -> Flow<(Operand, Item)> {
+        let mut inner =
+            |inner: &Sequence| self.sequence(inner).map(|(length, item)| (length, Box::new(item)));
+        Ok(match sequence {
+            Sequence::Range { start, end, inclusive } => {
+                let (start, end) = (self.expr(start)?, self.expr(end)?);
+                let (start, scalar) = self.scalar(start)?;
+                (self.range_length(start.clone(), end, *inclusive), Item::From(start, scalar))
+            }
+            Sequence::Array { array, borrowed } => {
+                let place = if *borrowed {
+                    self.place(array, Intent::Read)?
+                } else {
+                    self.expr(array).map(|array| self.held(array))?
+                };
+                let (by_ref, array) = (*borrowed || place.ty.references() > 0, place.base());
+                let Type::Array(_, length) = array.ty else { return self.mismatch("an array", &array.ty) };
+                // The body may point the variable that held the reference somewhere else.
+                let array = if by_ref { self.pinned(array) } else { array };
+                (count(length), Item::Element { array, by_ref })
+            }
+            Sequence::Copied(sequence) => {
+                inner(sequence).map(|(length, item)| (length, Item::Copied(item)))?
+            }
+            Sequence::Enumerate(sequence) => {
+                inner(sequence).map(|(length, item)| (length, Item::Pair(Box::new(Item::Position), item)))?
+            }
+            Sequence::Rev(sequence) => {
+                let (length, item) = inner(sequence)?;
+                (length.clone(), Item::Reversed(item, self.binary(Binary::Sub, length, count(1))))
+            }
+            Sequence::Zip(first, second) => {
+                let ((first_length, first), (second_length, second)) = (inner(first)?, inner(second)?);
+                let shorter = self.binary(Binary::Lt, first_length.clone(), second_length.clone());
+                (self.select(shorter, first_length, second_length), Item::Pair(first, second))
+            }
+            Sequence::StepBy(sequence, step) => {
+                let ((length, item), step) = (inner(sequence)?, self.expr(step)?);
+                let zero = self.binary(Binary::Eq, step.clone(), count(0));
+                self.panic_if(zero, "assertion failed: step != 0")?;
+                let last = self.binary(Binary::Sub, length.clone(), count(1));
+                let steps = self.binary(Binary::Div, last, step.clone());
+                let (taken, empty) =
+                    (self.binary(Binary::Add, steps, count(1)), self.binary(Binary::Eq, length, count(0)));
+                (self.select(empty, count(0), taken), Item::Stepped(item, step))
+            }
+        })
+    }
+
+    fn pinned(&mut self, place: Place) -> Place {
+        let pointer = self.address(place);
+        self.held(pointer).deref()
+    }
+
+    /// How many integers a range has. The whole of a 64-bit type counts as one fewer, and no loop gets that far.
+    fn range_length(&mut self, start: Operand, end: Operand, inclusive: bool) -> Operand {
+        let any = self.binary(if inclusive { Binary::Le } else { Binary::Lt }, start.clone(), end.clone());
+        let (start, end) = (self.convert(start, Scalar::U64), self.convert(end, Scalar::U64));
+        let mut length = self.binary(Binary::Sub, end, start);
+        if inclusive {
+            let room = self.binary(Binary::Ne, length.clone(), count(usize::MAX));
+            let one = self.convert(room, Scalar::U64);
+            length = self.binary(Binary::Add, length, one);
+        }
+        self.select(any, length, count(0))
+    }
+
+    fn item(&mut self, item: &Item, position: Operand) -> Flow<Operand> {
+        match item {
+            Item::Position => Ok(position),
+            Item::From(start, scalar) => {
+                let distance = self.convert(position, *scalar);
+                Ok(self.binary(Binary::Add, start.clone(), distance))
+            }
+            Item::Element { array, by_ref: true } => Ok(self.address(array.at(position))),
+            Item::Element { array, by_ref: false } => Ok(self.read(array.at(position))),
+            Item::Copied(item) => {
+                let pointer = self.item(item, position)?;
+                let target = self.held(pointer).deref();
+                Ok(self.read(target))
+            }
+            Item::Reversed(item, last) => {
+                let position = self.binary(Binary::Sub, last.clone(), position);
+                self.item(item, position)
+            }
+            Item::Stepped(item, step) => {
+                let position = self.binary(Binary::Mul, position, step.clone());
+                self.item(item, position)
+            }
+            Item::Pair(first, second) => {
+                let parts = vec![self.item(first, position.clone())?, self.item(second, position)?];
+                self.tuple(parts)
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! One body's tree, joined with its slots.
+
+use einkorn_tree as tree;
+
+use crate::shadow::{Slot, Slots};
+
+pub(super) struct Source {
+    pub(super) tree: tree::Function,
+    pub(super) file: &'static str,
+    pub(super) slots: Vec<Slot>,
+    pub(super) debug_assertions: bool,
+    /// The captures to which the host has already applied their index and fields.
+    pub(super) picked: Vec<tree::Local>,
+}
+
+impl Source {
+    pub(super) fn new(describe: fn(&mut Slots)) -> Result<Self, String> {
+        let mut slots = Slots::default();
+        describe(&mut slots);
+        let mut tree =
+            tree::Function::from_bytes(slots.tree).ok_or("its macros and its library differ in version")?;
+        if let Some(impostor) = slots.impostor {
+            let (name, file, line) = (&tree.name, &tree.file, tree.line);
+            return Err(format!(
+                "`{impostor}` is not a `#[device]` function, and hides the `{name}` at {file}:{line} that is; \
+                 mark it, or rename it"
+            ));
+        }
+        // A program lives as long as the process, and so do the locations in it.
+        let file = std::mem::take(&mut tree.file).leak();
+        Ok(Self {
+            tree,
+            file,
+            slots: slots.entries,
+            debug_assertions: slots.debug_assertions,
+            picked: Vec::new(),
+        })
+    }
+}

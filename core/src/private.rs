@@ -1,0 +1,25 @@
+//! What the macros' expansions use. None of it is part of the stable API.
+
+pub use crate::ir::{Layout, Type};
+pub use crate::kernel::capture::read;
+pub use crate::kernel::index::{At, Rank};
+pub use crate::kernel::write::{anywhere, integer};
+pub use crate::kernel::{KernelInfo, Offset, Parts};
+pub use crate::shadow::{
+    Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, left, never, only, op,
+    printable, receiver, right, see, type_of, updated, value_of,
+};
+pub use crate::value::Encoder;
+pub use crate::value::derived::{describe_enum, describe_struct, device_copy, encode_tag, same_layout};
+pub use crate::view::Binder;
+pub use crate::{AnyBits, Capture, DeviceCopy, DeviceType, Result};
+
+/// The extension traits that device code needs in scope.
+pub mod traits {
+    pub use crate::kernel::index::ReadElement as _;
+    pub use crate::kernel::pick::Source as _;
+    pub use crate::kernel::write::{RefuseWrite as _, WriteView as _};
+    pub use crate::shadow::{
+        ArrayMethods as _, IntegerMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _,
+    };
+}

@@ -1,0 +1,110 @@
+//! How a shadow finds out whether an operator is the language's own or the user's.
+
+use std::marker::PhantomData;
+
+use super::slots::Seen;
+use super::{Callee, Describe, Slots, never};
+
+/// A marker for each operator trait.
+pub mod op {
+    macro_rules! markers {
+        ($($name:ident)*) => {$(pub struct $name;)*};
+    }
+    markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd);
+    markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+}
+
+/// The twin of the operator trait `O`, for implementations that devices can run.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot apply this operator to `{Self}` and `{Right}`",
+    note = "put `#[device]` on the operator's `impl`; a derived `PartialEq` works only for an enum without data",
+    note = "in a kernel that is generic over a number type, bound that type by `Real` or `Number`"
+)]
+pub trait Operator<O, Right: ?Sized = Self> {
+    fn overload() -> Overload;
+}
+
+/// What an operator does.
+#[derive(Clone, Copy)]
+pub enum Overload {
+    /// What it does on numbers; for `==`, also a comparison part by part.
+    Builtin,
+    Call(Callee),
+    Refused(&'static str),
+}
+
+impl Overload {
+    pub fn new<D: Fn(&mut Slots)>(_describe: D) -> Self {
+        Self::Call(D::CALLEE)
+    }
+
+    /// `==` on an enum with these variants, which must hold exactly between a variant and itself.
+    pub fn variants<T: PartialEq>(all: &[T]) -> Self {
+        let plain =
+            all.iter().enumerate().all(|(i, a)| all.iter().enumerate().all(|(j, b)| (a == b) == (i == j)));
+        if plain {
+            Self::Builtin
+        } else {
+            Self::Refused("this enum's `==` is not the derived one; use `match`")
+        }
+    }
+}
+
+/// A number, a `bool`, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot use `{Self}` with this operator or cast",
+    note = "put `#[device]` on the operator's `impl`; a derived `PartialEq` works only for an enum without data",
+    note = "in a kernel that is generic over a number type, bound that type by `Real` or `Number`"
+)]
+pub trait Primitive {}
+
+macro_rules! primitives {
+    ($($ty:ident)*) => {$(impl Primitive for $ty {})*};
+}
+
+primitives!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+impl<T: Primitive> Primitive for &T {}
+impl<T: Primitive> Primitive for &mut T {}
+
+impl<O, A: Primitive, B: Primitive> Operator<O, B> for A {
+    fn overload() -> Overload {
+        Overload::Builtin
+    }
+}
+
+macro_rules! comparable {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> Operator<op::PartialEq> for $ty {
+            fn overload() -> Overload {
+                Overload::Builtin
+            }
+        }
+    )*};
+}
+
+comparable! {
+    [T: Primitive] Option<T>;
+    [T: Primitive, const N: usize] [T; N];
+    [A: Primitive, B: Primitive] (A, B);
+    [A: Primitive, B: Primitive, C: Primitive] (A, B, C);
+}
+
+/// The types on the two sides of an operator.
+pub struct Operands<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
+
+pub fn left<A, B>(_slot: Seen<Operands<A, B>>, value: A) -> A {
+    value
+}
+
+pub fn right<A, B>(_slot: Seen<Operands<A, B>>, value: B) -> B {
+    value
+}
+
+pub fn only<A>(_slot: Seen<Operands<A, A>>, value: A) -> A {
+    value
+}
+
+pub fn updated<A, B>(_slot: Seen<Operands<A, B>>, _place: &mut A) -> &mut A {
+    never()
+}

@@ -1,0 +1,107 @@
+//! The table of what rustc has inferred about one body.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use super::operator::{Operands, Operator, Overload, Primitive};
+use super::{Callee, Describe, conjure, never};
+use crate::ir::Type;
+use crate::value::Encoder;
+use crate::{Capture, DeviceType};
+
+/// One thing that the tree could not say.
+pub(crate) enum Slot {
+    Type(Type),
+    Length(usize),
+    /// A type, and a value of it in its device layout.
+    Constant(Type, Vec<u8>),
+    Callee(Callee),
+    Operator(Overload),
+}
+
+/// A body's tree, and its slots in order.
+#[derive(Default)]
+pub struct Slots {
+    pub(crate) entries: Vec<Slot>,
+    pub(crate) tree: &'static [u8],
+    /// Whether the body's crate checks for overflow.
+    pub(crate) debug_assertions: bool,
+    /// The function that the host calls, if it is not the one that this body belongs to.
+    pub(crate) impostor: Option<&'static str>,
+}
+
+/// A slot that catches `T`.
+pub struct Seen<T>(PhantomData<fn(T) -> T>);
+
+impl<T> Clone for Seen<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Seen<T> {}
+
+impl Slots {
+    fn push<T>(&mut self, slot: Slot) -> Seen<T> {
+        self.entries.push(slot);
+        Seen(PhantomData)
+    }
+
+    pub fn ty<T: DeviceType>(&mut self) -> Seen<T> {
+        self.push(Slot::Type(T::describe()))
+    }
+
+    pub fn number<T: Primitive + DeviceType>(&mut self) -> Seen<T> {
+        self.ty()
+    }
+
+    pub fn length<T, const N: usize>(&mut self) -> Seen<[T; N]> {
+        self.push(Slot::Length(N))
+    }
+
+    pub fn constant<T: Capture, F: FnOnce() -> T>(&mut self) -> Seen<(T, F)> {
+        let value = conjure::<F>()();
+        let mut encoder = Encoder::default();
+        encoder.push(&value);
+        let bytes = encoder.words.iter().flat_map(|word| word.to_le_bytes()).take(T::LAYOUT.size).collect();
+        self.push(Slot::Constant(T::describe(), bytes))
+    }
+
+    pub fn callee<D: Describe>(&mut self) -> Seen<D> {
+        self.push(Slot::Callee(D::CALLEE))
+    }
+
+    pub fn operator<O, A: Operator<O, B> + ?Sized, B: ?Sized>(&mut self) -> Seen<Operands<A, B>> {
+        self.push(Slot::Operator(A::overload()))
+    }
+
+    pub fn tree(&mut self, tree: &'static [u8], debug_assertions: bool) {
+        (self.tree, self.debug_assertions) = (tree, debug_assertions);
+    }
+
+    /// Checks that the function which the host calls has the same path as the struct that gave this body.
+    /// A plain function can hide a glob-imported device function, and leave its struct in view.
+    pub fn resolved<Function, Companion>(&mut self) {
+        let without_generics = |name: &str| {
+            let mut depth = 0_usize;
+            let outside = |letter: &char| {
+                depth += usize::from(*letter == '<');
+                let keep = depth == 0;
+                depth -= usize::from(*letter == '>' && depth > 0);
+                keep
+            };
+            name.replace("->", "").chars().filter(outside).collect::<String>()
+        };
+        let function = type_name::<Function>();
+        self.impostor =
+            (without_generics(function) != without_generics(type_name::<Companion>())).then_some(function);
+    }
+}
+
+pub fn see<T>(_slot: Seen<T>, value: T) -> T {
+    value
+}
+
+pub fn constant<T, F: FnOnce() -> T>(_slot: Seen<(T, F)>, _value: F) -> T {
+    never()
+}

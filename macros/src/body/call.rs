@@ -1,0 +1,146 @@
+//! Calls and closures. In the shadow a call goes to the callee's companion, whose result type carries its tree.
+
+use einkorn_tree::{self as tree, ExprKind};
+use proc_macro2::{Span, TokenStream};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{
+    Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Pat, PathArguments, Result, ReturnType,
+};
+
+use super::expr::last_name;
+use super::{Body, Out, Use, bare, node, unsupported};
+use crate::code::{Code, both, ours};
+use crate::names;
+
+type Parameter = (tree::Pattern, tree::Depth);
+
+impl Body {
+    pub(super) fn call(&mut self, call: &ExprCall) -> Result<Out> {
+        let span = call.func.span();
+        let is_variable =
+            |path: &ExprPath| path.path.get_ident().is_some_and(|name| self.scope.find(name).is_some());
+        let path = match bare(&call.func) {
+            Expr::Path(path) if !is_variable(path) => path,
+            callee => {
+                let ((callee, callee_tree), (arguments, trees)) =
+                    (self.expr(callee)?, self.list(&call.args)?);
+                let code = both!(span, [callee, arguments] => (#callee)(#(#arguments),*));
+                return Ok((code, node(span, ExprKind::CallClosure(callee_tree, trees))));
+            }
+        };
+        let (arguments, trees) = self.list(&call.args)?;
+        let code = both!(span, [arguments] => #path(#(#arguments),*));
+        let Some(name) = path.path.segments.last().map(|last| &last.ident) else {
+            return unsupported(path, "expected a function");
+        };
+        if names::is_capitalised(name) {
+            let (code, slot) = self.catch_type(code, span);
+            let fields = trees.into_iter().enumerate().map(|(position, tree)| (position.to_string(), tree));
+            return Ok((
+                code,
+                node(span, ExprKind::Construct(slot, last_name(&path.path), fields.collect(), None)),
+            ));
+        }
+        let arguments: Vec<TokenStream> = arguments.into_iter().map(|argument| argument.shadow).collect();
+        let shadow = companion_call(path, name, &arguments);
+        Ok(self.catch_callee(Code { native: code.native, shadow }, name, false, trees))
+    }
+
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Out> {
+        let (name, span, generics) = (&call.method, call.method.span(), &call.turbofish);
+        let asks_shape = ["extent", "extents", "len", "is_empty"].iter().any(|shape| name == shape);
+        let (receiver, receiver_tree) =
+            self.place(&call.receiver, if asks_shape { Use::Shape } else { Use::Read })?;
+        let (arguments, mut trees) = self.list(&call.args)?;
+        trees.insert(0, receiver_tree);
+        let companion = names::companion(name);
+        let code = Code {
+            native: both!(span, [receiver, arguments] => #receiver.#name #generics (#(#arguments),*)).native,
+            shadow: both!(span, [receiver, arguments] =>
+                __ek::receiver(&#receiver).#companion #generics (#(#arguments),*))
+            .shadow,
+        };
+        Ok(self.catch_callee(code, name, true, trees))
+    }
+
+    fn catch_callee(&mut self, code: Code, name: &Ident, method: bool, arguments: Vec<tree::Expr>) -> Out {
+        let span = name.span();
+        let (slot, callee) = self.slot("callee", span);
+        let kind = ExprKind::Call { callee, name: name.unraw().to_string(), method, arguments };
+        (code.map_shadow(|call| ours!(span=> __ek::called(#slot, #call))), node(span, kind))
+    }
+
+    pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Out> {
+        if closure.asyncness.is_some() || closure.constness.is_some() {
+            return unsupported(closure, "device code has only plain closures");
+        }
+        let (span, mark) = (closure.inputs_begin.span, self.scope.mark());
+        self.scope.enter_closure();
+        let (patterns, parameters) = self.parameters(&closure.inputs)?;
+        let (body, body_tree) = self.expr(&closure.body)?;
+        let free = self.scope.leave_closure();
+        self.scope.close(mark);
+        let (capture, output) = (closure.capture, &closure.output);
+        let code = tree::Lambda { parameters, result: self.result_depth(output), body: body_tree };
+        let kind = ExprKind::Closure { code, free, by_value: capture.is_some() };
+        Ok((both!(span, [patterns, body] => #capture |#(#patterns),*| #output #body), node(span, kind)))
+    }
+
+    /// Binds the parameters of a closure or a function.
+    pub(crate) fn parameters<'p>(
+        &mut self,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) -> Result<(Vec<Code>, Vec<Parameter>)> {
+        let declared =
+            |pattern: &'p Pat| if let Pat::Type(typed) = pattern { Some(&*typed.ty) } else { None };
+        patterns.into_iter().map(|pattern| self.parameter(pattern, declared(pattern))).collect()
+    }
+
+    pub(crate) fn parameter(&mut self, pattern: &Pat, ty: Option<&syn::Type>) -> Result<(Code, Parameter)> {
+        let (code, tree) = self.pattern(pattern)?;
+        self.note_number(&tree, self.is_number(ty, None));
+        Ok((code, (tree, ty.and_then(|ty| names::depth(ty, &self.type_parameters)))))
+    }
+
+    pub(crate) fn result_depth(&self, output: &ReturnType) -> tree::Depth {
+        match output {
+            ReturnType::Default => None,
+            ReturnType::Type(_, ty) => names::depth(ty, &self.type_parameters),
+        }
+    }
+}
+
+/// The call of the companion of the function at `path`, whose last segment is `name`.
+fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> TokenStream {
+    let (span, companion): (Span, _) = (name.span(), names::companion(name));
+    let owner = path.path.segments.iter().rev().nth(1).map(|owner| &owner.ident);
+    let number = match &path.qself {
+        Some(qself) => names::primitive_type(&qself.ty).filter(|_| qself.position == 0),
+        None => owner.filter(|owner| names::is_primitive(owner)),
+    };
+    if let Some(number) = number {
+        // `f64::sqrt(x)` is a method, and `f64::from(x)` has a companion in the support module.
+        match arguments {
+            _ if name.to_string().starts_with("from") => {
+                return ours!(span=> __ek::Receiver::<#number>::#companion(#(#arguments),*));
+            }
+            [first, rest @ ..] => {
+                return ours!(span=> __ek::receiver::<#number>(&(#first)).#companion(#(#rest),*));
+            }
+            [] => {}
+        }
+    }
+    let mut renamed = path.clone();
+    let Some(last) = renamed.path.segments.last_mut() else { return TokenStream::new() };
+    if path.qself.is_some()
+        || owner.is_some_and(|owner| names::is_capitalised(owner) || names::is_primitive(owner))
+    {
+        last.ident = companion;
+        return ours!(span=> #renamed(#(#arguments),*));
+    }
+    // A free function's companion hangs on a struct of the same name, so that `use` brings both. It is given
+    // the function that rustc resolved, to check that the two belong together.
+    let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+    ours!(span=> #renamed::__device #generics (#path, #(#arguments),*))
+}

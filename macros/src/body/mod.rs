@@ -1,0 +1,145 @@
+//! The walk that turns a body into its native code, its shadow and its tree.
+
+mod call;
+mod control;
+mod expr;
+mod message;
+mod operator;
+mod pattern;
+mod place;
+mod scope;
+mod sequence;
+
+use einkorn_tree as tree;
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::quote;
+use syn::{Attribute, Error, Expr, Ident, Lifetime, Result};
+
+use crate::code::{Code, ours};
+use crate::kernel::Captures;
+use crate::names::{self, hidden};
+pub(crate) use expr::member_name;
+pub(crate) use operator::operator_marker;
+pub(crate) use place::{Use, located_call, row_axes};
+pub(crate) use scope::Scope;
+
+/// An expression in all three forms.
+pub(crate) type Out = (Code, tree::Expr);
+
+/// The state of one walk.
+#[derive(Default)]
+pub(crate) struct Body {
+    pub(crate) scope: Scope,
+    /// What a kernel takes from around it. A `#[device]` function has none.
+    pub(crate) captures: Option<Captures>,
+    /// The type parameters in scope, where they are known.
+    pub(crate) type_parameters: Vec<Ident>,
+    /// Whether the native code must be fit for a `const fn`, and so index arrays plainly.
+    pub(crate) constant: bool,
+    /// The variables that are plainly numbers.
+    pub(crate) numbers: std::collections::HashSet<tree::Local>,
+    /// The statements that create the slots, in order.
+    pub(crate) slots: Vec<TokenStream>,
+    /// A guess at the operations in one run of the body.
+    pub(crate) weight: u32,
+    /// Whether the pattern being walked may fail to match, and so may name constants.
+    pub(crate) refutable: bool,
+    /// Shadow statements that go before the statement being walked.
+    pub(crate) hoisted: Vec<TokenStream>,
+}
+
+impl Body {
+    /// Adds a slot that the method `kind` of the support module's `Slots` fills.
+    fn slot(&mut self, kind: &str, span: Span) -> (Ident, tree::Slot) {
+        let number = self.slots.len();
+        let (name, kind) = (hidden("slot", number, span), Ident::new(kind, names::generated(span)));
+        self.slots.push(ours!(span=> let #name = __slots.#kind();));
+        (name, number)
+    }
+
+    /// Wraps `code` in a slot that catches its type.
+    fn catch_type(&mut self, code: Code, span: Span) -> (Code, tree::Slot) {
+        let (name, slot) = self.slot("ty", span);
+        (code.map_shadow(|value| ours!(span=> __ek::see(#name, #value))), slot)
+    }
+
+    /// Adds a slot that catches the value of the constant `value`, and returns the shadow of that value.
+    fn catch_constant(&mut self, value: impl quote::ToTokens, span: Span) -> (TokenStream, tree::Slot) {
+        let (name, slot) = self.slot("constant", span);
+        (ours!(span=> __ek::constant(#name, || const { #value })), slot)
+    }
+
+    /// The label that the shadow breaks to where the body returns.
+    fn return_label() -> Lifetime {
+        Lifetime::new("'__return", Span::mixed_site())
+    }
+
+    /// Walks the whole body. Its shadow is one block, whose value is the result.
+    pub(crate) fn whole(&mut self, body: &Expr) -> Result<Out> {
+        let (code, tree) = self.expr(body)?;
+        let (label, hoisted) = (Self::return_label(), std::mem::take(&mut self.hoisted));
+        Ok((code.map_shadow(|body| quote!(#label: { #(#hoisted)* #body })), tree))
+    }
+
+    /// The block that fills `__slots`. `shadow` is dead code in it, so it is type-checked, but neither
+    /// borrow-checked nor compiled.
+    pub(crate) fn describe(
+        self,
+        name: String,
+        span: Span,
+        code: tree::Lambda,
+        shadow: TokenStream,
+    ) -> TokenStream {
+        let function = tree::Function {
+            name,
+            file: span.unwrap().file(),
+            line: names::line(span),
+            captures: self.captures.iter().flat_map(Captures::locals).collect(),
+            locals: self.scope.into_names(),
+            code,
+        };
+        let (bytes, slots) = (Literal::byte_string(&function.to_bytes()), self.slots);
+        ours! {span=> {
+            #(#slots)*
+            #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            if false {
+                __ek::never();
+                #shadow
+            }
+            __slots.tree(#bytes, ::core::cfg!(debug_assertions));
+        }}
+    }
+}
+
+pub(crate) fn node(span: Span, kind: tree::ExprKind) -> tree::Expr {
+    tree::Expr { line: names::line(span), kind: Box::new(kind) }
+}
+
+/// `expr` without the parentheses and invisible groups around it.
+pub(crate) fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Group(group) => bare(&group.expr),
+        Expr::Paren(paren) => bare(&paren.expr),
+        _ => expr,
+    }
+}
+
+fn unsupported<T>(what: impl quote::ToTokens, message: &str) -> Result<T> {
+    Err(Error::new_spanned(what, message))
+}
+
+/// Refuses attributes that could make the host's code differ from the tree.
+fn check_attributes(attributes: &[Attribute]) -> Result<()> {
+    let harmless = |attribute: &&Attribute| {
+        let path = attribute.path();
+        ["allow", "expect", "warn", "deny", "doc"].iter().any(|name| path.is_ident(name))
+            || path.segments.first().is_some_and(|tool| tool.ident == "rustfmt")
+    };
+    match attributes.iter().find(|attribute| !harmless(attribute)) {
+        Some(attribute) => unsupported(
+            attribute,
+            "device code takes only lint attributes; in place of `cfg`, test a `const` that is defined outside",
+        ),
+        None => Ok(()),
+    }
+}

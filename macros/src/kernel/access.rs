@@ -1,0 +1,116 @@
+//! Rewrites the body's uses of captured places, and records them for the write rule.
+
+use einkorn_tree::ExprKind;
+use proc_macro2::Span;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprIndex, Member, Result};
+
+use super::capture::{Access, Capture, Chain, Step};
+use crate::body::{Body, Out, Use, bare, located_call, member_name, node, row_axes};
+use crate::code::{Code, both, ours};
+
+impl Body {
+    /// Walks `expr` if it is a captured place or an element of one. Otherwise its base may still be.
+    pub(crate) fn captured_place(&mut self, expr: &Expr, usage: Use) -> Result<Option<Out>> {
+        let Some(captures) = &self.captures else { return Ok(None) };
+        if let Some(mut chain) = self.chain(expr, usage == Use::Shape) {
+            match chain.indexed().filter(|&steps| !captures.on_host.contains(&chain.key_of_first(steps))) {
+                None if usage.writes() => {
+                    let message = "every work item would write this captured value at once; \
+                                   write an element of a view, or return the value to `parallel_reduce`";
+                    return Err(Error::new_spanned(expr, message));
+                }
+                None => return Ok(Some(self.whole_capture(chain, usage, expr.span()))),
+                Some(steps) if !usage.writes() => {
+                    let fields = chain.steps.split_off(steps).into_iter();
+                    let fields =
+                        fields.map(|step| if let Step::Field(member) = step { Some(member) } else { None });
+                    return match (fields.collect(), chain.steps.pop()) {
+                        (Some(fields), Some(Step::Index(index))) => {
+                            self.pick(chain, *index, fields).map(Some)
+                        }
+                        _ => Ok(None),
+                    };
+                }
+                Some(_) => {}
+            }
+        }
+        match bare(expr) {
+            Expr::Index(element) => self.captured_element(element, usage),
+            _ => Ok(None),
+        }
+    }
+
+    fn record(&mut self, position: usize) -> &mut Capture {
+        &mut self.captures.get_or_insert_default().list[position]
+    }
+
+    fn capture_value(&mut self, position: usize, span: Span) -> Out {
+        let local = self.record(position).local;
+        let variable = self.scope.refer(local, span);
+        (both!(span, [variable] => (*#variable)), node(span, ExprKind::Local(local)))
+    }
+
+    fn whole_capture(&mut self, chain: Chain, usage: Use, span: Span) -> Out {
+        let position = self.capture(chain, None);
+        if usage != Use::Shape {
+            self.record(position).accesses.push(Access {
+                span,
+                writes: false,
+                axes: Vec::new(),
+                provable: false,
+            });
+        }
+        self.capture_value(position, span)
+    }
+
+    /// Reads `place[index].fields` with an invariant index. Only its type says whether `place` is a view, which
+    /// goes to the device whole, or a host container, from which the host picks the value.
+    fn pick(&mut self, place: Chain, index: Expr, fields: Vec<Member>) -> Result<Out> {
+        let span = index.span();
+        let (code, tree) = self.index(&index)?;
+        let arguments = both!(span, [code] => #code, |__element| &(*__element) #(.#fields)*);
+        let names = fields.iter().map(member_name).collect();
+        let position = self.capture(place, Some((index, fields)));
+        let local = self.record(position).local;
+        let call = located_call(&self.scope.refer(local, span), "__picked", &arguments, span);
+        Ok((both!(span, [call] => (*#call)), node(span, ExprKind::Pick(local, tree, names))))
+    }
+
+    /// The base of `element`, if it is captured, with a mask of the axes that the safe box will settle.
+    pub(crate) fn captured_view(&mut self, element: &ExprIndex, usage: Use) -> Result<Option<(Out, u8)>> {
+        let Some(chain) = self.captures.as_ref().and_then(|_| self.chain(&element.expr, true)) else {
+            return Ok(None);
+        };
+        let row = row_axes(&element.index);
+        let provable = row.is_none();
+        let axes = row.unwrap_or_else(|| match bare(&element.index) {
+            Expr::Array(axes) => axes.elems.iter().map(Some).collect(),
+            single => vec![Some(single)],
+        });
+        let axes: Vec<_> = axes.into_iter().map(|axis| axis.and_then(|axis| self.form(axis))).collect();
+        let settled = axes
+            .iter()
+            .take(8)
+            .enumerate()
+            .filter(|(_, form)| form.as_ref().is_some_and(|form| form.offset.is_some()));
+        let mask = settled.map(|(axis, _)| 1 << axis).sum();
+        let (span, position) = (element.span(), self.capture(chain, None));
+        self.record(position).accesses.push(Access { span, writes: usage.writes(), axes, provable });
+        Ok(Some((self.capture_value(position, element.expr.span()), mask)))
+    }
+
+    fn captured_element(&mut self, element: &ExprIndex, usage: Use) -> Result<Option<Out>> {
+        let Some(((view, view_tree), mask)) = self.captured_view(element, usage)? else { return Ok(None) };
+        let (span, (index, index_tree)) = (element.bracket_token.span.join(), self.index(&element.index)?);
+        let method = match usage {
+            Use::Read | Use::Shape => "__at",
+            Use::Set => "__set",
+            Use::Update => "__update",
+            Use::Lend => "__lend",
+        };
+        let proof = Code::same(ours!(span=> __proof.axes(#mask)));
+        let call = located_call(&view, method, &both!(span, [index, proof] => #index, #proof), span);
+        Ok(Some((both!(span, [call] => (*#call)), node(span, ExprKind::Index(view_tree, index_tree, mask)))))
+    }
+}

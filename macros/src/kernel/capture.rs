@@ -1,0 +1,198 @@
+//! The places that a kernel takes from around it.
+
+use std::collections::HashSet;
+
+use einkorn_tree::Local;
+use proc_macro2::{Span, TokenStream};
+use syn::{Expr, Ident, Member, UnOp};
+
+use super::form::Form;
+use crate::body::{Body, bare, member_name, row_axes};
+use crate::names;
+
+/// All of a kernel's captures.
+#[derive(Default)]
+pub(crate) struct Captures {
+    pub(super) list: Vec<Capture>,
+    /// For each axis of the launch, the variable that holds its index.
+    pub(super) axes: Vec<Option<Local>>,
+    /// Indexed places, such as `levels[l]`, that an earlier walk showed to be evaluated on the host.
+    pub(super) on_host: HashSet<String>,
+}
+
+/// One captured place.
+pub(super) struct Capture {
+    pub(super) place: Chain,
+    /// The variable that stands for it in the body.
+    pub(super) local: Local,
+    /// For `place[index].fields` with an invariant index: the index and the fields.
+    pub(super) pick: Option<(Expr, Vec<Member>)>,
+    /// Every use but a question about its shape.
+    pub(super) accesses: Vec<Access>,
+}
+
+/// One use of a captured place.
+pub(super) struct Access {
+    pub(super) span: Span,
+    pub(super) writes: bool,
+    /// The form of the index along each axis, where it has one. It is empty for a use of the whole.
+    pub(super) axes: Vec<Option<Form>>,
+    /// Whether the access skips the checks that the safe box has settled.
+    pub(super) provable: bool,
+}
+
+/// An outer variable followed by steps that are the same for every work item.
+#[derive(Clone)]
+pub(super) struct Chain {
+    pub(super) root: Ident,
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+pub(super) enum Step {
+    Field(Member),
+    Index(Box<Expr>),
+    Deref,
+}
+
+impl Chain {
+    /// Equal for two chains that name one place in the same words.
+    pub(super) fn key(&self) -> String {
+        self.key_of_first(self.steps.len())
+    }
+
+    pub(super) fn key_of_first(&self, steps: usize) -> String {
+        self.steps[..steps].iter().fold(names::key(&self.root), |key, step| match step {
+            Step::Field(member) => format!("{key}.{}", member_name(member)),
+            Step::Index(index) => format!("{key}[{}]", names::tokens_key(index)),
+            Step::Deref => format!("{key}*"),
+        })
+    }
+
+    /// How many steps there are up to and including the last index.
+    pub(super) fn indexed(&self) -> Option<usize> {
+        self.steps.iter().rposition(|step| matches!(step, Step::Index(_))).map(|last| last + 1)
+    }
+
+    /// The place as Rust, with `steps` applied to `base`.
+    pub(super) fn spell(base: TokenStream, steps: &[Step], span: Span) -> TokenStream {
+        use crate::code::ours;
+        steps.iter().fold(base, |base, step| match step {
+            Step::Field(member) => ours!(span=> #base.#member),
+            Step::Index(index) => ours!(span=> #base[#index]),
+            Step::Deref => ours!(span=> (*#base)),
+        })
+    }
+
+    pub(super) fn tokens(&self) -> TokenStream {
+        let root = &self.root;
+        Self::spell(quote::quote!(#root), &self.steps, root.span())
+    }
+}
+
+impl Capture {
+    pub(super) fn is_written(&self) -> bool {
+        self.accesses.iter().any(|access| access.writes)
+    }
+
+    /// The picked place, index and fields included.
+    pub(super) fn picked(&self) -> Option<Chain> {
+        let (index, fields) = self.pick.clone()?;
+        let mut whole = self.place.clone();
+        whole.steps.push(Step::Index(Box::new(index)));
+        whole.steps.extend(fields.into_iter().map(Step::Field));
+        Some(whole)
+    }
+
+    fn key(&self) -> (String, bool) {
+        (self.picked().as_ref().unwrap_or(&self.place).key(), self.pick.is_some())
+    }
+}
+
+impl Captures {
+    pub(crate) fn locals(&self) -> Vec<Local> {
+        self.list.iter().map(|capture| capture.local).collect()
+    }
+
+    /// The captures to walk the body again with, if some pick has turned out to lie in a host container that
+    /// is also written through. The pick would otherwise borrow the whole container.
+    pub(super) fn restart(&self) -> Option<Self> {
+        let written = self.list.iter().filter(|capture| capture.is_written());
+        let on_host: HashSet<String> = written
+            .filter_map(|capture| Some(capture.place.key_of_first(capture.place.indexed()?)))
+            .collect();
+        let mut picks = self.list.iter().filter_map(Capture::picked);
+        let affected =
+            picks.any(|pick| pick.indexed().is_some_and(|steps| on_host.contains(&pick.key_of_first(steps))));
+        affected.then(|| Self { on_host, ..Self::default() })
+    }
+}
+
+impl Body {
+    /// `expr` as a chain, if it is one. `indexed` says that it is about to be used as a view.
+    pub(super) fn chain(&self, expr: &Expr, indexed: bool) -> Option<Chain> {
+        let (base, step) = match bare(expr) {
+            Expr::Path(path) => {
+                let root = path.path.get_ident().filter(|_| path.qself.is_none())?;
+                let outer = self.scope.find(root).is_none() && !is_constant(root, indexed);
+                return outer.then(|| Chain { root: root.clone(), steps: Vec::new() });
+            }
+            Expr::Field(field) => (&field.base, Step::Field(field.member.clone())),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&unary.expr, Step::Deref),
+            Expr::Index(element) if self.is_invariant(&element.index) => {
+                (&element.expr, Step::Index(element.index.clone()))
+            }
+            _ => return None,
+        };
+        let mut chain = self.chain(base, matches!(step, Step::Index(_)))?;
+        chain.steps.push(step);
+        Some(chain)
+    }
+
+    /// Whether `expr` is made of literals, constants and chains, so that the host can evaluate it.
+    pub(super) fn is_invariant(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Lit(_) => true,
+            Expr::Array(array) => {
+                row_axes(expr).is_none() && array.elems.iter().all(|axis| self.is_invariant(axis))
+            }
+            Expr::Binary(binary) => {
+                super::form::is_arithmetic(binary.op)
+                    && self.is_invariant(&binary.right)
+                    && self.is_invariant(&binary.left)
+            }
+            Expr::Cast(cast) => {
+                names::primitive_type(&cast.ty).is_some()
+                    && !self.scope.has_items
+                    && self.is_invariant(&cast.expr)
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => self.is_invariant(&unary.expr),
+            other if self.chain(other, false).is_some() => true,
+            Expr::Path(path) => {
+                !self.scope.has_items
+                    && path.path.get_ident().is_none_or(|name| self.scope.find(name).is_none())
+            }
+            _ => false,
+        }
+    }
+
+    /// Finds or adds a capture, and returns its position.
+    pub(super) fn capture(&mut self, place: Chain, pick: Option<(Expr, Vec<Member>)>) -> usize {
+        let mut capture = Capture { place, local: 0, pick, accesses: Vec::new() };
+        let list = &mut self.captures.get_or_insert_default().list;
+        let key = capture.key();
+        list.iter().position(|known| known.key() == key).unwrap_or_else(|| {
+            let name = names::text(capture.picked().as_ref().unwrap_or(&capture.place).tokens());
+            capture.local = self.scope.declare_capture(name, capture.place.root.span());
+            list.push(capture);
+            list.len() - 1
+        })
+    }
+}
+
+/// Whether an outer name is a constant, whose value is compiled in. Names in capitals are, except that a
+/// single letter with an index after it is taken for a matrix.
+fn is_constant(name: &Ident, indexed: bool) -> bool {
+    let capitals = names::is_capitalised(name) && !names::is_camel_case(name);
+    name == "None" || (capitals && !(indexed && name.to_string().chars().count() == 1))
+}

@@ -1,0 +1,113 @@
+//! Recognises the indices that matter to the write rule and the safe box: `parallel index ± invariant`.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, Lit};
+
+use super::host::held_name;
+use crate::body::{Body, bare};
+use crate::code::ours;
+use crate::names;
+
+/// The index along one axis of an access.
+pub(super) struct Form {
+    /// The axis of the launch whose index it holds, if it is not wholly invariant.
+    pub(super) axis: Option<usize>,
+    /// Equal for two forms that give the same number at every item.
+    pub(super) key: String,
+    /// The constants and captures in it. If they are integers, different items get different numbers.
+    pub(super) terms: Vec<TokenStream>,
+    /// The invariant part, as the safe box computes it, if the arithmetic is simple enough.
+    pub(super) offset: Option<TokenStream>,
+    /// Whether it has been cast. One cast to `usize` loses nothing; a second might follow a narrowing alias.
+    cast: bool,
+}
+
+pub(super) fn is_arithmetic(operator: BinOp) -> bool {
+    use BinOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
+    matches!(
+        operator,
+        Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | BitAnd(_) | BitOr(_) | BitXor(_) | Shl(_) | Shr(_)
+    )
+}
+
+impl Body {
+    pub(super) fn form(&mut self, expr: &Expr) -> Option<Form> {
+        let (expr, span) = (bare(expr), expr.span());
+        if self.is_invariant(expr) {
+            let mut terms = Vec::new();
+            let offset = self.invariant(expr, &mut terms)?;
+            return Some(Form { axis: None, key: names::tokens_key(expr), terms, offset, cast: false });
+        }
+        match expr {
+            Expr::Path(path) => {
+                let local = self.scope.find(path.path.get_ident()?)?;
+                let axis =
+                    self.captures.as_ref()?.axes.iter().position(|&variable| variable == Some(local))?;
+                let offset = Some(ours!(span=> __ek::Offset::new(0)));
+                Some(Form {
+                    axis: Some(axis),
+                    key: format!("axis {axis}"),
+                    terms: Vec::new(),
+                    offset,
+                    cast: false,
+                })
+            }
+            Expr::Cast(cast) if names::primitive_type(&cast.ty).is_some_and(|name| name == "usize") => {
+                let inner = self.form(&cast.expr).filter(|inner| !inner.cast)?;
+                Some(Form { key: format!("({}) as usize", inner.key), offset: None, cast: true, ..inner })
+            }
+            Expr::Binary(binary) => {
+                let (varying, fixed) = match binary.op {
+                    BinOp::Add(_) if self.is_invariant(&binary.left) => (&binary.right, &binary.left),
+                    BinOp::Add(_) | BinOp::Sub(_) if self.is_invariant(&binary.right) => {
+                        (&binary.left, &binary.right)
+                    }
+                    _ => return None,
+                };
+                let (mut form, fixed, operator) =
+                    (self.form(varying)?, self.form(fixed)?, binary.op.to_token_stream());
+                form.key = format!("({}) {operator} ({})", form.key, fixed.key);
+                form.terms.extend(fixed.terms);
+                form.offset =
+                    form.offset.zip(fixed.offset).map(|(left, right)| ours!(span=> (#left #operator #right)));
+                Some(form)
+            }
+            _ => None,
+        }
+    }
+
+    /// Collects the terms of an invariant expression, and returns its offset if it has one. It fails if the
+    /// expression reads an element, which might be one that the kernel writes.
+    fn invariant(&mut self, expr: &Expr, terms: &mut Vec<TokenStream>) -> Option<Option<TokenStream>> {
+        let span = expr.span();
+        if let Some(chain) = self.chain(expr, false) {
+            if chain.indexed().is_some() {
+                return None;
+            }
+            terms.push(chain.tokens());
+            let held = held_name(self.capture(chain, None), span);
+            return Some(Some(ours!(span=> __ek::Offset::held(#held))));
+        }
+        Some(match bare(expr) {
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) => {
+                int.base10_parse::<u64>().ok().map(|value| ours!(span=> __ek::Offset::new(#value)))
+            }
+            Expr::Path(constant) => {
+                terms.push(constant.to_token_stream());
+                Some(ours!(span=> __ek::Offset::of(&const { #constant })))
+            }
+            Expr::Binary(binary) => {
+                let (left, right, operator) =
+                    (self.invariant(&binary.left, terms)?, self.invariant(&binary.right, terms)?, binary.op);
+                // These three give the same result, modulo 2^64, as the kernel's own arithmetic.
+                let exact = matches!(operator, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_));
+                left.zip(right).filter(|_| exact).map(|(left, right)| ours!(span=> (#left #operator #right)))
+            }
+            Expr::Cast(cast) => self.invariant(&cast.expr, terms)?.and(None),
+            Expr::Unary(unary) => self.invariant(&unary.expr, terms)?.and(None),
+            _ => return None,
+        })
+    }
+}
