@@ -1,5 +1,6 @@
 //! Write a kernel once and run it on CPU cores and GPUs.
 
+pub mod prelude;
 mod runtime;
 pub mod tools;
 
@@ -12,10 +13,17 @@ pub use einkorn_backend_hip::{Hip, HipMemory, HipPageLockedMemory, HipUnifiedMem
 pub use einkorn_backend_host::{Rayon, Serial};
 #[cfg(feature = "sim")]
 pub use einkorn_backend_sim::{Sim, SimMemory, SimPageLockedMemory, SimUnifiedMemory};
+#[doc(hidden)]
+pub use einkorn_core::__private;
 pub use einkorn_core::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
     Values4, Values5, Values6, Values7, Values8,
 };
+pub use einkorn_core::{
+    AnyBits, Capture, DeviceCopy, DeviceType, Kernel, Shared, SharedUnchecked, device, kernel,
+};
+pub use einkorn_core::{AsView, AsViewMut, View, ViewIndex, ViewMut, ViewRef, deep_copy};
+pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Result,
     Settings, backend, settings,

@@ -13,6 +13,7 @@
 mod backend;
 mod case;
 mod fixture;
+pub mod library;
 
 use std::process::ExitCode;
 
