@@ -19,6 +19,9 @@ const WORTH_SHARING: u64 = 32_768;
 /// The fewest operations that are worth one more thread.
 const WORTH_A_THREAD: u64 = 4096;
 
+/// From this weight on, a body may hold a call or a loop, and so an item may take any time.
+const OPEN_ENDED: u32 = 200;
+
 /// How many chunks a thread takes, on average, when the user asks for a dynamic schedule and gives no size.
 const CHUNKS_A_THREAD: u64 = 32;
 
@@ -97,7 +100,7 @@ impl<'a> Crew<'a> {
     pub(super) fn new(threads: &'a dyn Threads, plan: &Plan<'a>, weight: u32) -> Self {
         let work = plan.items.saturating_mul(weight.max(1).into());
         let wanted = match work {
-            _ if plan.cutting != Cutting::default() => u64::MAX,
+            _ if plan.cutting != Cutting::default() || weight >= OPEN_ENDED => u64::MAX,
             ..WORTH_SHARING => 1,
             _ => work / WORTH_A_THREAD,
         };

@@ -101,8 +101,8 @@ where
         let run_piece = |piece: u64, numbers: Range<u64>, slots: &mut [MaybeUninit<R::Value>]| {
             let mut total = *slots[0].write(reduction.identity());
             let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree };
-            // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
             walk.patches(numbers.clone(), &mut |patch| {
+                // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
                 total = unsafe { loops::run(first, &step, patch, total) }
             });
             // SAFETY: every item has filled its slot.
