@@ -7,7 +7,7 @@ use einkorn_core::ir::{
     Function, FunctionId, Local, Operand, Piece, Place, Scalar, Statement, Step, Type, Value,
 };
 
-use super::text::{identifier, literal};
+use super::text::{file_name, identifier, literal};
 use super::types::{field_name, is_empty};
 use super::{Printer, asks_proven, scalars, tables, walk};
 
@@ -82,7 +82,7 @@ impl<'a, 'p> Body<'a, 'p> {
     fn mapped_line(&mut self, code: &str) {
         if let Some(SourceLocation { file, line }) = self.location {
             let same = self.file.replace(file) == Some(file);
-            let name = if same { String::new() } else { format!(" {}", literal(file)) };
+            let name = if same { String::new() } else { format!(" {}", file_name(file)) };
             self.text += &format!("#line {}{name}\n", line.clamp(1, i32::MAX as u32));
         }
         self.line(code);

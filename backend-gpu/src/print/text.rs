@@ -26,6 +26,16 @@ pub(crate) fn literal(text: &str) -> String {
     literal + "\""
 }
 
+/// A file's name for `#line`. NVRTC copies it into assembly as it is, so it has nothing that needs an escape.
+pub(crate) fn file_name(path: &str) -> String {
+    let plain = |c: char| match c {
+        '\\' => '/',
+        _ if c.is_ascii_alphanumeric() || " /.:_-+@~".contains(c) => c,
+        _ => '_',
+    };
+    format!("\"{}\"", path.chars().map(plain).collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -34,6 +44,11 @@ mod tests {
     fn names_keep_only_letters_and_digits() {
         assert_eq!(identifier("v3", "self.levels[l].ü */ x"), "v3_self_levels_l_x");
         assert_eq!(identifier("v3", ""), "v3");
+    }
+
+    #[test]
+    fn a_file_name_needs_no_escape() {
+        assert_eq!(file_name("src\\a \"b\"\né*/.rs"), r#""src/a _b____/.rs""#);
     }
 
     #[test]
