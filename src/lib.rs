@@ -22,7 +22,10 @@ pub use einkorn_core::{
 pub use einkorn_core::{
     AnyBits, Capture, DeviceCopy, DeviceType, Kernel, Shared, SharedUnchecked, device, kernel,
 };
-pub use einkorn_core::{AsView, AsViewMut, View, ViewIndex, ViewMut, ViewRef, deep_copy};
+pub use einkorn_core::{
+    AsView, AsViewMut, Loan, ManagedView, PageLockedMemory, Placement, Selection, Selector, Shape, Transfers,
+    UnifiedMemory, View, ViewIndex, ViewMut, ViewRef, deep_copy, deep_copy_on,
+};
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Result,

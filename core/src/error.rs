@@ -67,6 +67,16 @@ pub enum Error {
         /// Its extents.
         source_extents: Vec<usize>,
     },
+    /// A view cannot be made, cut, reshaped, lent or used as asked. It is unchanged.
+    #[error("cannot {operation} view `{view}`: {reason}")]
+    View {
+        /// What was attempted.
+        operation: &'static str,
+        /// The view's label.
+        view: String,
+        /// Why, with the indices and extents involved.
+        reason: String,
+    },
     /// A memory space has no room for an allocation. The space still works.
     #[error("out of {memory} memory: `{label}` needs {bytes} bytes")]
     OutOfMemory {
@@ -148,6 +158,10 @@ pub struct KernelFailure {
 }
 
 impl Error {
+    pub(crate) fn view(operation: &'static str, view: &str, reason: impl Into<String>) -> Self {
+        Self::View { operation, view: view.to_owned(), reason: reason.into() }
+    }
+
     /// The error that a backend returns when an item of `kernel` has failed.
     pub fn kernel(kernel: &str, location: SourceLocation, cause: Cause) -> Self {
         Self::Kernel(Box::new(KernelFailure { kernel: kernel.to_owned(), location, cause }))

@@ -16,6 +16,7 @@ pub mod ir;
 mod kernel;
 mod launch;
 mod lower;
+mod managed;
 mod policy;
 mod reduce;
 pub mod settings;
@@ -30,6 +31,7 @@ mod view;
 pub use einkorn_macros::{Capture, DeviceCopy, device, kernel};
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
 pub use kernel::{Kernel, Shared, SharedUnchecked};
+pub use managed::{ManagedView, Transfers};
 pub use policy::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use reduce::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
@@ -37,7 +39,11 @@ pub use reduce::{
 };
 pub use settings::Settings;
 pub use space::{
-    DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Placement,
+    DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, PageLockedMemory,
+    Placement, UnifiedMemory,
 };
 pub use value::{AnyBits, Capture, DeviceCopy, DeviceType};
-pub use view::{AsView, AsViewMut, View, ViewIndex, ViewMut, ViewRef, deep_copy};
+pub use view::{
+    AsView, AsViewMut, Loan, Selection, Selector, Shape, View, ViewIndex, ViewMut, ViewRef, deep_copy,
+    deep_copy_on,
+};

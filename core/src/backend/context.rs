@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::instance::{Instance, Shared};
 use super::reentry::refuse_inside_kernel;
+use super::{Accessibility, Memory};
 use crate::tools::Tools;
 use crate::{Error, Result, Settings};
 
@@ -82,6 +83,28 @@ impl Context {
         } else {
             Err(Error::Finalized { operation, label: label.to_owned() })
         }
+    }
+
+    /// Whether `other` is the same runtime.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(super) fn instances(&self) -> Vec<Instance> {
+        alive(&self.0.instances)
+    }
+
+    /// The memory of the oldest host instance among those with the most threads.
+    pub(crate) fn host_memory(&self) -> Result<Memory> {
+        let memories = self.instances().into_iter().rev().filter_map(|instance| instance.memory());
+        let on_host = memories.filter(|memory| memory.allocator().accessibility() == Accessibility::Host);
+        on_host.max_by_key(|memory| memory.instance().executor().concurrency()).ok_or_else(|| {
+            Error::Unavailable {
+                backend: "host".to_owned(),
+                reason: "the runtime has no host space".to_owned(),
+            }
+        })
     }
 
     pub(super) fn register(&self, instance: Weak<Shared>) {

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
-use super::{Context, Executor, Identity};
+use super::{Allocator, Context, Executor, Identity, Memory};
 use crate::Result;
+use crate::view::order::Queue;
 
 /// An [`Executor`] that belongs to a runtime. Clones refer to the same executor and keep it alive.
 #[derive(Clone)]
@@ -15,12 +16,24 @@ pub(super) struct Shared {
     context: Context,
     identity: Identity,
     executor: Arc<dyn Executor>,
+    queue: Arc<Queue>,
+    /// Shared by the live instances on one device, which it counts.
+    device: Arc<()>,
+    allocator: OnceLock<Weak<dyn Allocator>>,
 }
 
 impl Instance {
     /// Adds `executor` to the runtime, whose global fences then include it.
     pub fn new(context: &Context, executor: Arc<dyn Executor>) -> Self {
-        let shared = Arc::new(Shared { context: context.clone(), identity: executor.identity(), executor });
+        let identity = executor.identity();
+        let shares_device = |other: &Self| {
+            (other.0.identity.name, other.0.identity.device) == (identity.name, identity.device)
+        };
+        let sibling = context.instances().into_iter().find(shares_device);
+        let device = sibling.map_or_else(Arc::default, |sibling| sibling.0.device.clone());
+        let (queue, allocator) = (Queue::new(executor.clone(), &device), OnceLock::new());
+        let shared =
+            Arc::new(Shared { context: context.clone(), identity, executor, queue, device, allocator });
         context.register(Arc::downgrade(&shared));
         Self(shared)
     }
@@ -52,9 +65,23 @@ impl Instance {
         (self.executor() as &dyn Any).downcast_ref()
     }
 
+    #[inline]
+    pub(crate) fn queue(&self) -> &Arc<Queue> {
+        &self.0.queue
+    }
+
+    pub(super) fn adopt(&self, allocator: &Arc<dyn Allocator>) {
+        self.0.allocator.get_or_init(|| Arc::downgrade(allocator));
+    }
+
+    /// The first memory that the instance was paired with, if that is still alive.
+    pub(crate) fn memory(&self) -> Option<Memory> {
+        Some(Memory::new(self.clone(), self.0.allocator.get()?.upgrade()?))
+    }
+
     pub(crate) fn fence(&self, label: &str) -> Result<()> {
         self.context().admit("fence", label)?;
-        self.context().tools().fence(label, self.identity(), || self.executor().wait())
+        self.context().tools().fence(label, self.identity(), || self.queue().drain(|| self.executor().wait()))
     }
 }
 

@@ -102,9 +102,19 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Pairs `allocator` with an instance that reaches it.
+    /// Pairs `allocator` with an instance that reaches it. Managed views come to the first memory that an
+    /// instance is paired with.
     pub fn new(instance: Instance, allocator: Arc<dyn Allocator>) -> Self {
+        instance.adopt(&allocator);
         Self { instance, allocator }
+    }
+
+    /// Whether the work items of `instance` can use this memory.
+    #[inline]
+    pub(crate) fn is_reached_by(&self, instance: &Instance) -> bool {
+        // Nothing tracks the uses of plain host memory, so none may be left pending.
+        instance.executor().reaches(self.allocator())
+            && !(instance.queue().is_asynchronous() && self.allocator.accessibility() == Accessibility::Host)
     }
 
     /// The instance that fills and rearranges this memory.

@@ -3,6 +3,7 @@
 pub(crate) mod capture;
 mod failure;
 pub(crate) mod index;
+mod managed;
 mod parts;
 pub(crate) mod pick;
 mod proof;

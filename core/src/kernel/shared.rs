@@ -11,7 +11,7 @@ use super::write::Anywhere;
 use crate::ir::{Layout, Type, ViewKind};
 use crate::value::{AnyBits, Encoder};
 use crate::view::{Access, Binder, RawView};
-use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, Result, View, ViewIndex, ViewMut};
+use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may load and store, by value. Made by [`View::shared`].
 ///
@@ -34,10 +34,10 @@ device_view!(Shared, AnyBits, ViewKind::Shared, Access::Write);
 device_view!(SharedUnchecked, DeviceCopy, ViewKind::Unchecked, Access::Write);
 
 macro_rules! constructors {
-    ($($view:ty),*) => {$(
-        impl<T: DeviceCopy, const RANK: usize, M> $view {
+    ($([$($generic:ident)?] $view:ty => $memory:ty),*) => {$(
+        impl<T: DeviceCopy, const RANK: usize, $($generic)?> $view {
             /// Lets a kernel write at computed indices, on the promise that its items use different elements.
-            pub fn shared(&mut self) -> Shared<'_, T, RANK, M>
+            pub fn shared(&mut self) -> Shared<'_, T, RANK, $memory>
             where
                 T: AnyBits,
             {
@@ -50,14 +50,14 @@ macro_rules! constructors {
             ///
             /// While an item writes an element or holds a `&mut` to it, nothing else uses that element through
             /// any copy of the handle: no other item, and no other reference of the same item.
-            pub unsafe fn shared_unchecked(&mut self) -> SharedUnchecked<'_, T, RANK, M> {
+            pub unsafe fn shared_unchecked(&mut self) -> SharedUnchecked<'_, T, RANK, $memory> {
                 SharedUnchecked { raw: self.view_mut().raw, marker: PhantomData }
             }
         }
     )*};
 }
 
-constructors!(View<T, RANK, M>, ViewMut<'_, T, RANK, M>);
+constructors!([M] View<T, RANK, M> => M, [M] ViewMut<'_, T, RANK, M> => M, [] ManagedView<T, RANK> => DefaultMemory);
 
 macro_rules! handles {
     ($($handle:ident: $element:ident, |$place:ident, $value:ident| $load:expr, $store:expr;)*) => {$(

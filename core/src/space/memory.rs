@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::fmt::Debug;
 
 use crate::backend::{Accessibility, Allocation, Memory, Transfer};
-use crate::{ExecutionSpace, Result};
+use crate::{Error, ExecutionSpace, Result};
 
 /// Where a view's elements live. The type says what is known at compile time; the handle does the work.
 ///
@@ -87,6 +87,57 @@ unsafe impl MemorySpace for HostMemory {
 // SAFETY: `new` checked the accessibility.
 unsafe impl HostAccessible for HostMemory {}
 
+macro_rules! shared_memories {
+    ($($(#[$doc:meta])* $name:ident: $kind:ident, $words:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// Host code can index its views, and first waits for the launches that conflict.
+        #[derive(Clone, Debug)]
+        pub struct $name(Memory);
+
+        impl $name {
+            /// That memory for the device of `space`. For a host space it is the space's own memory, so a program
+            /// that asks for it runs anywhere.
+            pub fn of(space: &impl ExecutionSpace) -> Result<Self> {
+                sibling(space.memory().handle(), Accessibility::$kind, $words).map(Self)
+            }
+        }
+
+        // SAFETY: the handle is a field that never changes.
+        unsafe impl MemorySpace for $name {
+            #[inline]
+            fn handle(&self) -> &Memory {
+                &self.0
+            }
+        }
+
+        // SAFETY: `sibling` checked the accessibility.
+        unsafe impl HostAccessible for $name {}
+    )*};
+}
+
+shared_memories! {
+    /// Host memory that a GPU reaches over the bus. Copies to and from it run at the bus's full speed, and can
+    /// overlap other work.
+    PageLockedMemory: PageLocked, "page-locked";
+    /// Memory whose pages the driver moves to the host or the GPU, whichever touches them.
+    UnifiedMemory: Unified, "unified";
+}
+
+/// Memory for the same instance as `memory` that is of `kind`, or else is plain host memory.
+fn sibling(memory: &Memory, kind: Accessibility, words: &str) -> Result<Memory> {
+    if [kind, Accessibility::Host].contains(&memory.allocator().accessibility()) {
+        return Ok(memory.clone());
+    }
+    match memory.allocator().sibling(kind).filter(|allocator| allocator.accessibility() == kind) {
+        Some(allocator) => Ok(Memory::new(memory.instance().clone(), allocator)),
+        None => Err(Error::Unavailable {
+            backend: memory.instance().identity().name.to_owned(),
+            reason: format!("it has no {words} memory"),
+        }),
+    }
+}
+
 /// Where a new view goes: an execution space, which stands for its memory, or a memory space.
 #[diagnostic::on_unimplemented(
     message = "a view cannot be allocated in `{Self}`",
@@ -120,4 +171,4 @@ macro_rules! placements {
     )*};
 }
 
-placements!(DefaultMemory, HostMemory);
+placements!(DefaultMemory, HostMemory, PageLockedMemory, UnifiedMemory);

@@ -4,4 +4,6 @@ mod execution;
 mod memory;
 
 pub use execution::{DefaultSpace, ExecutionSpace};
-pub use memory::{DefaultMemory, HostAccessible, HostMemory, MemorySpace, Placement};
+pub use memory::{
+    DefaultMemory, HostAccessible, HostMemory, MemorySpace, PageLockedMemory, Placement, UnifiedMemory,
+};

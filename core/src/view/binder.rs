@@ -1,20 +1,17 @@
 //! Readies the views that a kernel captures for its launch.
 
-use super::RawView;
-use crate::backend::{Engine, Instance};
+use super::block::check_runtime;
+use super::order::Booking;
+use super::{Access, Owner, RawView, Span, Storage};
+use crate::backend::Instance;
+use crate::managed::{Destination, Sides};
 use crate::{Error, Result};
-
-/// What a launch does to a view's elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-}
 
 /// Visits every view of one launch before it starts.
 pub struct Binder<'a> {
     instance: &'a Instance,
     kernel: &'a str,
+    booking: Booking<'a>,
     /// The total size of the views so far.
     pub(crate) bytes: u64,
     /// The axis with the smallest stride in the first written view of each rank, by rank.
@@ -24,26 +21,36 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     #[inline]
     pub(crate) fn new(instance: &'a Instance, kernel: &'a str) -> Self {
-        Self { instance, kernel, bytes: 0, innermost: Default::default() }
+        let booking = Booking::new(instance.queue());
+        Self { instance, kernel, booking, bytes: 0, innermost: Default::default() }
     }
 
-    /// Checks that the instance reaches the view, and orders the launch after the view's earlier uses.
+    /// Checks that the instance reaches the view, and orders the launch after the view's earlier uses. A managed
+    /// view moves, and is pointed at its new place.
+    #[inline]
     pub(crate) fn view<T, const RANK: usize>(
         &mut self,
         view: &mut RawView<'_, T, RANK>,
         access: Access,
     ) -> Result<()> {
-        let allocator = view.owner.memory().allocator();
-        if !self.instance.executor().reaches(allocator) {
-            return Err(Error::Unreachable {
-                kernel: self.kernel.to_owned(),
-                space: self.instance.identity().name.to_owned(),
-                view: view.label().to_string(),
-                memory: allocator.name().to_owned(),
-            });
+        let on_host = !self.instance.queue().is_asynchronous();
+        match &view.owner.storage {
+            Storage::Booked => {}
+            Storage::Borrowed if on_host => {}
+            Storage::Borrowed => return Err(self.unreachable(view.owner)),
+            Storage::Fixed(block) => {
+                check_runtime(block.context(), self.instance.context(), "use", &block.label)?;
+                if !block.is_reached_by(self.instance) {
+                    return Err(self.unreachable(view.owner));
+                }
+                block.book(&mut self.booking, || Span::of(view), access)?;
+            }
+            Storage::Managed(sides) => {
+                view.pointer = self.place(view.owner, sides, Span::of(view), access)?.cast();
+            }
         }
-        view.on_host = matches!(self.instance.executor().engine(), Engine::Host(_));
-        self.bytes += (view.extents.iter().product::<usize>() * size_of::<T>()) as u64;
+        view.on_host = on_host;
+        self.bytes = self.bytes.saturating_add((view.len() * size_of::<T>()) as u64);
         if access == Access::Write && self.innermost[RANK].is_none() {
             let long = (0..RANK).filter(|&axis| view.extents[axis] > 1);
             self.innermost[RANK] = long.min_by_key(|&axis| view.strides[axis]).map(|axis| axis as u8);
@@ -51,9 +58,29 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
-    /// Ends the visit, once the launch has been queued or has failed.
+    fn place(&mut self, owner: &Owner, sides: &Sides, span: Span, access: Access) -> Result<*mut u8> {
+        check_runtime(sides.context(), self.instance.context(), "use", &owner.label)?;
+        let (block, span) = sides.place(span, Destination::Instance(self.instance), access.into())?;
+        block.book(&mut self.booking, || span, access)?;
+        Ok(span.start)
+    }
+
+    #[cold]
+    fn unreachable(&self, owner: &Owner) -> Error {
+        Error::Unreachable {
+            kernel: self.kernel.to_owned(),
+            space: self.instance.identity().name.to_owned(),
+            view: owner.label.to_string(),
+            memory: owner.memory_name().to_owned(),
+        }
+    }
+
+    /// Ends the visit, once the launch has been queued or has failed. It returns the failure of another
+    /// instance's kernel whose results this instance has used.
     #[inline]
     pub(crate) fn finish(self) -> Result<()> {
-        Ok(())
+        let instance = self.instance;
+        drop(self);
+        instance.queue().inherited_failure()
     }
 }

@@ -3,9 +3,11 @@
 use std::marker::PhantomData;
 
 use super::{RawView, View};
-use crate::{DefaultMemory, DeviceCopy, Result};
+use crate::DefaultMemory;
 
-/// A shared borrow of a view, or of part of one.
+/// A shared borrow of a view, or of part of one, in any layout. It is what a reusable function takes.
+///
+/// The function may be generic over `M`, with no bound, or take the default and have callers [`erase`](Self::erase).
 pub struct ViewRef<'a, T, const RANK: usize, M = DefaultMemory> {
     pub(crate) raw: RawView<'a, T, RANK>,
     marker: PhantomData<(&'a T, fn() -> M)>,
@@ -45,7 +47,13 @@ impl<'a, T, const RANK: usize, M> ViewMut<'a, T, RANK, M> {
     }
 }
 
-impl<T, const RANK: usize, M> ViewRef<'_, T, RANK, M> {
+impl<'a, T, const RANK: usize, M> ViewRef<'a, T, RANK, M> {
+    /// The same borrow, typed as [`DefaultMemory`], which any memory can be. Host code can no longer index it.
+    #[inline(always)]
+    pub fn erase(self) -> ViewRef<'a, T, RANK> {
+        ViewRef { raw: self.raw, marker: PhantomData }
+    }
+
     /// Borrows the same elements again.
     #[inline(always)]
     pub fn view(&self) -> Self {
@@ -53,7 +61,13 @@ impl<T, const RANK: usize, M> ViewRef<'_, T, RANK, M> {
     }
 }
 
-impl<T, const RANK: usize, M> ViewMut<'_, T, RANK, M> {
+impl<'a, T, const RANK: usize, M> ViewMut<'a, T, RANK, M> {
+    /// The same borrow, typed as [`DefaultMemory`], which any memory can be. Host code can no longer index it.
+    #[inline(always)]
+    pub fn erase(self) -> ViewMut<'a, T, RANK> {
+        ViewMut { raw: self.raw, marker: PhantomData }
+    }
+
     /// Borrows the elements for reading.
     #[inline(always)]
     pub fn view(&self) -> ViewRef<'_, T, RANK, M> {
@@ -146,12 +160,20 @@ macro_rules! readable {
                 self.len() == 0
             }
 
-            /// Copies the elements to the host, in row-major order. It waits for the launches that write them.
-            pub fn to_vec(&self) -> Result<Vec<T>>
-            where
-                T: DeviceCopy,
-            {
-                super::copy::to_vec(self.view().raw)
+            /// The distance between neighbours along each axis, in elements.
+            #[inline(always)]
+            pub fn strides(&self) -> [usize; RANK] {
+                self.view().raw.strides
+            }
+
+            /// Whether the elements have no gaps, and the last index moves fastest.
+            pub fn is_row_major(&self) -> bool {
+                self.view().raw.is_row_major()
+            }
+
+            /// Whether the elements have no gaps, and the first index moves fastest.
+            pub fn is_column_major(&self) -> bool {
+                self.view().raw.is_column_major()
             }
         }
     )*};
