@@ -16,6 +16,49 @@ template <class To, class From> EK_DEVICE To bit_cast(From from) {
     return to;
 }
 
+// NVRTC takes an assignment apart into its scalars, and needs minutes for a few thousand. So values above this size
+// are never assigned or passed by value: they move in loops.
+constexpr u64 LARGE_BYTES = 256;
+
+template <u32 BYTES> struct Unsigned;
+template <> struct Unsigned<1> { using Type = u8; };
+template <> struct Unsigned<2> { using Type = u16; };
+template <> struct Unsigned<4> { using Type = u32; };
+template <> struct Unsigned<8> { using Type = u64; };
+
+// The k-th piece of a value's bytes. The value is aligned for such pieces.
+template <class Piece> EK_DEVICE Piece piece_of(const void* value, u64 k) {
+    Piece piece;
+    const void* place = static_cast<const Piece*>(value) + k;
+    memcpy(&piece, __builtin_assume_aligned(place, sizeof(Piece)), sizeof(Piece));
+    return piece;
+}
+
+template <class Piece> EK_DEVICE void set_piece(void* value, u64 k, Piece piece) {
+    const void* place = static_cast<Piece*>(value) + k;
+    memcpy(__builtin_assume_aligned(place, sizeof(Piece)), &piece, sizeof(Piece));
+}
+
+template <class T> EK_DEVICE void copy(T& to, const T& from) {
+    if constexpr (sizeof(T) <= LARGE_BYTES) {
+        to = from;
+    } else {
+        using Piece = typename Unsigned<alignof(T)>::Type;
+        EK_NO_UNROLL
+        for (u64 k = 0; k < sizeof(T) / sizeof(Piece); ++k) set_piece(&to, k, piece_of<Piece>(&from, k));
+    }
+}
+
+template <class T> EK_DEVICE void clear(T& value) {
+    if constexpr (sizeof(T) <= LARGE_BYTES) {
+        value = T{};
+    } else {
+        using Piece = typename Unsigned<alignof(T)>::Type;
+        EK_NO_UNROLL
+        for (u64 k = 0; k < sizeof(T) / sizeof(Piece); ++k) set_piece(&value, k, Piece(0));
+    }
+}
+
 template <class T> EK_DEVICE T lesser(T a, T b) { return b < a ? b : a; }
 
 // An instance's words in device memory.

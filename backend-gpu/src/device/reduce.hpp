@@ -9,46 +9,47 @@ namespace ek {
 struct Folder {
     Code& code;
     const Domain& domain;
-    Value total;
+    Value& total;
 
     template <bool PROVEN, u32 N> EK_DEVICE void take(const Point (&points)[N]) {
         Value values[N];
         evaluate<PROVEN>(code, domain, points, values);
         EK_UNROLL
-        for (u32 k = 0; k < N; ++k) total = combined(code, total, values[k]);
+        for (u32 k = 0; k < N; ++k) combine(code, total, total, values[k]);
     }
 };
 
 // Leaves the combination of the first `count` lanes' values in lane 0.
-EK_DEVICE void fold_warp(Code& code, Value& value, u32 lane, u32 count) {
+EK_DEVICE void fold_warp(Code& code, Value& value, Value& spare, u32 lane, u32 count) {
     for (u32 half = WARP / 2; half > 0; half /= 2) {
         if (half >= count) continue;
-        const Value other = value_of_lane(value, lesser(lane + half, count - 1));
-        if (lane < half && lane + half < count) value = combined(code, value, other);
+        fetch(spare, value, lesser(lane + half, count - 1));
+        if (lane < half && lane + half < count) combine(code, value, value, spare);
     }
 }
 
 // Leaves the combination of the block's values in thread 0. The last warp may be short.
-EK_DEVICE void fold_block(Code& code, Value& value, u32 thread, u32 threads) {
+EK_DEVICE void fold_block(Code& code, Value& value, Value& spare, u32 thread, u32 threads) {
     Value* of_warps = reinterpret_cast<Value*>(shared_memory());
     const u32 warp = thread / WARP, lane = thread % WARP, warps = (threads + WARP - 1) / WARP;
-    fold_warp(code, value, lane, lesser(WARP, threads - warp * WARP));
+    fold_warp(code, value, spare, lane, lesser(WARP, threads - warp * WARP));
     if (warps == 1) return;
     if (lane == 0) of_warps[warp] = value;
     barrier();
     if (warp != 0) return;
     if (lane < warps) value = of_warps[lane];
-    fold_warp(code, value, lane, warps);
+    fold_warp(code, value, spare, lane, warps);
 }
 
 EK_DEVICE void run(Code& code, const Launch& launch, const Domain& domain) {
-    Folder folder{code, domain, identity(code)};
+    Value total, spare;
+    set_identity(code, total);
+    Folder folder{code, domain, total};
     sweep(domain, folder);
-    Value& total = folder.total;
 
     const Dim size = block_size(), at = block_index(), grid = grid_size();
     const u32 thread = thread_number(), threads = size.x * size.y * size.z, blocks = grid.x * grid.y * grid.z;
-    fold_block(code, total, thread, threads);
+    fold_block(code, total, spare, thread, threads);
     if (blocks > 1) {
         Value* of_blocks = static_cast<Value*>(launch.workspace);
         bool last = false;
@@ -62,10 +63,10 @@ EK_DEVICE void run(Code& code, const Launch& launch, const Domain& domain) {
             }
         }
         if (!barrier_or(last)) return;
-        total = identity(code);
+        set_identity(code, total);
         EK_NO_UNROLL
-        for (u64 block = thread; block < blocks; block += threads) total = combined(code, total, of_blocks[block]);
-        fold_block(code, total, thread, threads);
+        for (u64 block = thread; block < blocks; block += threads) combine(code, total, total, of_blocks[block]);
+        fold_block(code, total, spare, thread, threads);
     }
     if (thread == 0) deliver(launch, total);
 }

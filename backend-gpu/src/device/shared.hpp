@@ -2,27 +2,19 @@
 
 namespace ek {
 
-template <u32 BYTES> struct Unsigned;
-template <> struct Unsigned<1> { using Type = u8; };
-template <> struct Unsigned<2> { using Type = u16; };
-template <> struct Unsigned<4> { using Type = u32; };
-template <> struct Unsigned<8> { using Type = u64; };
-
 // An element moves in pieces of its alignment, and no scalar in it straddles two.
 template <class T> EK_DEVICE void shared_load(const T* element, T& value) {
     using Piece = typename Unsigned<alignof(T)>::Type;
-    Piece pieces[sizeof(T) / alignof(T)];
-    for (u32 k = 0; k < sizeof(T) / alignof(T); ++k) {
-        pieces[k] = load_relaxed(reinterpret_cast<const Piece*>(element) + k);
+    for (u64 k = 0; k < sizeof(T) / sizeof(Piece); ++k) {
+        set_piece(&value, k, load_relaxed(reinterpret_cast<const Piece*>(element) + k));
     }
-    memcpy(&value, pieces, sizeof(T));
 }
 
 template <class T> EK_DEVICE void shared_store(T* element, const T& value) {
     using Piece = typename Unsigned<alignof(T)>::Type;
-    Piece pieces[sizeof(T) / alignof(T)];
-    memcpy(pieces, &value, sizeof(T));
-    for (u32 k = 0; k < sizeof(T) / alignof(T); ++k) store_relaxed(reinterpret_cast<Piece*>(element) + k, pieces[k]);
+    for (u64 k = 0; k < sizeof(T) / sizeof(Piece); ++k) {
+        store_relaxed(reinterpret_cast<Piece*>(element) + k, piece_of<Piece>(&value, k));
+    }
 }
 
 // Fails the item, and returns true, if this access races with another item's.

@@ -30,7 +30,7 @@ struct Column {
             EK_UNROLL
             for (u32 k = 0; k < N; ++k) {
                 begin_item(code.worker, domain, points[k]);
-                code.receive<PROVEN>(index_of(domain, points[k]), values[k]);
+                code.receive<PROVEN>(index_of(domain, points[k]), values[k].inner);
             }
         } else {
             evaluate<PROVEN>(code, domain, points, values);
@@ -91,7 +91,7 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
     const u32 busy_warps = (in_tile + WARP * ITEMS - 1) / (WARP * ITEMS);
 
     Value* of_warps = reinterpret_cast<Value*>(shared_memory() + sizeof(u64));
-    Value own{};
+    Value own;
     Value* rows = ITEMS == 1 ? &own : of_warps + warps + warp * WARP * (ITEMS + 1);
     Value* row = ITEMS == 1 ? &own : rows + lane * (ITEMS + 1);
     const u32 in_column = (in_warp + WARP - 1 - lane) / WARP;
@@ -99,7 +99,7 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
 
     column.run_all<false>();
     EK_NO_UNROLL
-    for (u32 k = in_column; k < ITEMS; ++k) column.place(k) = Value{};
+    for (u32 k = in_column; k < ITEMS; ++k) clear(column.place(k).inner);
     group_barrier(WARP);
     Value nodes[ITEMS];
     EK_UNROLL
@@ -113,14 +113,15 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
     if (warp == 0) {
         Value of_warp = of_warps[lane & (warps - 1)];
         sweep_up_lanes(code, of_warp, lane, warps, lane < warps ? busy_warps : 0);
-        Value value = value_of_lane(of_warp, warps - 1);
+        Value value;
+        fetch(value, of_warp, warps - 1);
         ledger.close(code, tile, lane, value);
         if (tile + 1 == ledger.tiles && lane == 0) deliver(launch, value);
         if constexpr (SCANS) {
-            Value before = ledger.before(code, tile, lane);
-            sweep_down_lanes(code, of_warp, lane < busy_warps ? lane : 0, warps, before);
+            ledger.look_back(code, tile, lane, value);
+            sweep_down_lanes(code, of_warp, lane < busy_warps ? lane : 0, warps, value);
             group_barrier(WARP);
-            if (lane < warps) of_warps[lane] = before;
+            if (lane < warps) of_warps[lane] = value;
         }
     }
     if constexpr (SCANS) {
@@ -139,7 +140,9 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
 EK_DEVICE void run(Code& code, const Launch& launch, const Domain& domain) {
     const bool leads = thread_index().x == 0;
     if (domain.size == 0) {
-        if (leads) deliver(launch, identity(code));
+        Value nothing;
+        set_identity(code, nothing);
+        if (leads) deliver(launch, nothing);
         return;
     }
     u64* next = static_cast<u64*>(launch.workspace);

@@ -6,6 +6,15 @@
 
 namespace ek {
 
+// Makes `right` the parent of the two.
+EK_DEVICE void join(Code& code, const Value& left, Value& right, bool right_is_there) {
+    if (right_is_there) {
+        combine(code, right, left, right);
+    } else {
+        right = left;
+    }
+}
+
 // Over the items of one thread.
 EK_DEVICE void sweep_up(Code& code, Value (&nodes)[ITEMS], u32 count) {
     EK_UNROLL
@@ -13,7 +22,7 @@ EK_DEVICE void sweep_up(Code& code, Value (&nodes)[ITEMS], u32 count) {
         EK_UNROLL
         for (u32 k = 0; k < ITEMS; ++k) {
             if ((k + 1) % (2 * half) != 0) continue;
-            nodes[k] = k + 1 - half < count ? combined(code, nodes[k - half], nodes[k]) : nodes[k - half];
+            join(code, nodes[k - half], nodes[k], k + 1 - half < count);
         }
     }
 }
@@ -22,24 +31,26 @@ EK_DEVICE void sweep_up(Code& code, Value (&nodes)[ITEMS], u32 count) {
 EK_DEVICE void sweep_down(Code& code, const Value (&nodes)[ITEMS], u32 count, Value (&before)[ITEMS]) {
     EK_UNROLL
     for (u32 k = 1; k < ITEMS; ++k) {
-        const Value& inherited = before[k & (k - 1)];
-        before[k] = k < count ? combined(code, inherited, nodes[k - 1]) : inherited;
+        before[k] = before[k & (k - 1)];
+        if (k < count) combine(code, before[k], before[k], nodes[k - 1]);
     }
 }
 
 // Over the first `width` lanes of a warp, all of which calls it.
 EK_DEVICE void sweep_up_lanes(Code& code, Value& node, u32 lane, u32 width, u32 count) {
     for (u32 half = 1; half < width; half *= 2) {
-        const Value left = value_of_lane(node, lane - half);
-        if (((lane + 1) & (2 * half - 1)) == 0) node = lane + 1 - half < count ? combined(code, left, node) : left;
+        Value left;
+        fetch(left, node, lane - half);
+        if (((lane + 1) & (2 * half - 1)) == 0) join(code, left, node, lane + 1 - half < count);
     }
 }
 
 // Adds the lanes before lane `place` to `before`.
 EK_DEVICE void sweep_down_lanes(Code& code, const Value& node, u32 place, u32 width, Value& before) {
     for (u32 half = width / 2; half > 0; half /= 2) {
-        const Value left = value_of_lane(node, (place & ~(2 * half - 1)) + half - 1);
-        if (place & half) before = combined(code, before, left);
+        Value left;
+        fetch(left, node, (place & ~(2 * half - 1)) + half - 1);
+        if (place & half) combine(code, before, before, left);
     }
 }
 
@@ -60,7 +71,7 @@ struct Ledger {
     // Gives each lane one of the boxes that precede box `number` under the same parent.
     EK_DEVICE void collect_siblings(u32 shift, Position number, u32 lane, Value& node) const {
         const u32 place = number % WARP;
-        if (lane < place) node = collect(box(shift, number - place + lane));
+        if (lane < place) collect(node, box(shift, number - place + lane));
     }
 
     // Posts a tile's value, and that of every span of tiles that it completes. The last tile is left with the total.
@@ -77,13 +88,13 @@ struct Ledger {
             }
             collect_siblings(shift, tile, lane, value);
             sweep_up_lanes(code, value, lane, WARP, place + 1);
-            value = value_of_lane(value, WARP - 1);
+            fetch(value, value, WARP - 1);
         }
     }
 
     // The look-back: the combination of all the tiles before this one.
-    EK_DEVICE Value before(Code& code, Position tile, u32 lane) const {
-        Value sum = identity(code);
+    EK_DEVICE void look_back(Code& code, Position tile, u32 lane, Value& sum) const {
+        set_identity(code, sum);
         u32 shift = 0;
         while ((tile >> shift) >= WARP) shift += level_bits();
         EK_NO_UNROLL
@@ -95,7 +106,7 @@ struct Ledger {
                 sweep_up_lanes(code, node, lane, WARP, place);
                 sweep_down_lanes(code, node, place, WARP, sum);
             }
-            if (shift == 0) return sum;
+            if (shift == 0) return;
         }
     }
 };

@@ -8,12 +8,8 @@ use einkorn_core::ir::{
 };
 
 use super::text::{file_name, identifier, literal};
-use super::types::{field_name, is_empty};
+use super::types::{field_name, is_empty, is_large};
 use super::{Printer, asks_proven, scalars, tables, walk};
-
-/// Variables up to this size start as zeros, so that copying a partly filled one, such as an enum, reads nothing
-/// indeterminate. The compiler drops the stores that are not needed. Larger ones are copied as bytes.
-const ZEROED_BYTES: usize = 256;
 
 pub(super) struct Body<'a, 'p> {
     printer: &'a mut Printer<'p>,
@@ -43,21 +39,33 @@ impl<'a, 'p> Body<'a, 'p> {
         if asks_proven(self.function) {
             self.text += "template <bool PROVEN>\n";
         }
-        let mut parameters = String::new();
-        for (local, variable) in self.function.variables[..=self.function.parameters].iter().enumerate() {
-            let (ty, by_reference) =
-                (self.printer.types.name(&variable.ty), if local == 0 { "&" } else { "" });
-            parameters += &format!(", {ty}{by_reference} {}", self.variable(Local(local)));
+        let function = self.function;
+        let (mut parameters, mut copies) = (String::new(), Vec::new());
+        let changed = tables::may_change(function);
+        for (local, variable) in function.variables[..=function.parameters].iter().enumerate() {
+            let (ty, name) = (self.printer.types.name(&variable.ty), self.variable(Local(local)));
+            parameters += &match (local, is_large(&variable.ty)) {
+                (0, _) => format!(", {ty}& {name}"),
+                (_, false) => format!(", {ty} {name}"),
+                _ if changed(Local(local)) => {
+                    copies.extend([format!("{ty} {name};"), format!("copy({name}, given{local});")]);
+                    format!(", const {ty}& given{local}")
+                }
+                _ => format!(", const {ty}& {name}"),
+            };
         }
         self.text +=
             &format!("EK_DEVICE bool {}(Worker& worker{parameters}) {{\n", self.printer.function_name(id));
+        copies.iter().for_each(|copy| self.line(copy));
     }
 
     fn variables(&mut self) {
         let function = self.function;
         for (local, variable) in function.variables.iter().enumerate().skip(function.parameters + 1) {
             if !self.tables.contains_key(&Local(local)) {
-                let zeros = if variable.ty.layout().size <= ZEROED_BYTES { "{}" } else { "" };
+                // So that copying a partly filled value, such as an enum, reads nothing indeterminate. The compiler
+                // drops the stores that are not needed. Large values are copied as bytes.
+                let zeros = if is_large(&variable.ty) { "" } else { "{}" };
                 let ty = self.printer.types.name(&variable.ty);
                 self.line(&format!("{ty} {}{zeros};", self.variable(Local(local))));
             }
@@ -155,7 +163,12 @@ impl<'a, 'p> Body<'a, 'p> {
         } else if let (Value::Constant(bytes), None) = (value, place.ty.as_scalar()) {
             self.copy_constant(place, bytes);
         } else {
-            let code = format!("{} = {};", self.place(place), self.value(&place.ty, value));
+            let (to, from) = (self.place(place), self.value(&place.ty, value));
+            let code = match value {
+                Value::Use(_) if is_large(&place.ty) => format!("copy({to}, {from});"),
+                Value::Zero if is_large(&place.ty) => format!("clear({to});"),
+                _ => format!("{to} = {from};"),
+            };
             let in_memory = |place: &Place| place.path.contains(&Step::Deref);
             let free = match value {
                 Value::Use(Operand::Copy(from)) => !in_memory(from),
@@ -171,13 +184,13 @@ impl<'a, 'p> Body<'a, 'p> {
     fn copy_constant(&mut self, place: &Place, bytes: &[u8]) {
         let (ty, to) = (self.printer.types.name(&place.ty), self.place(place));
         let code = match tables::initialiser(&place.ty, bytes) {
-            Some(values) => format!("{{ static const {ty} table = {values}; {to} = table; }}"),
+            Some(values) => format!("{{ static const {ty} table = {values}; copy({to}, table); }}"),
             None => {
                 let size = place.ty.layout().size;
                 let values =
                     tables::initialiser(&Type::Scalar(Scalar::U8).array(size), bytes).unwrap_or_default();
-                let table = format!("alignas(8) static const Array<u8, {size}> table = {values};");
-                format!("{{ {table} memcpy(&{to}, &table, {size}); }}")
+                let table = format!("static const Array<u8, {size}> table = {values};");
+                format!("{{ {table} for (u64 k = 0; k < {size}; ++k) set_piece(&{to}, k, table.at[k]); }}")
             }
         };
         self.line(&code);

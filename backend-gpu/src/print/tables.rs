@@ -1,4 +1,4 @@
-//! Constants, which live once in the device's memory rather than once for each thread.
+//! Large values that need no copy: constants, which live once in the device's memory, and unchanged parameters.
 
 use std::collections::HashMap;
 
@@ -35,24 +35,46 @@ pub(super) fn scalar_bits(scalar: Scalar, bytes: &[u8]) -> u64 {
     bytes[..scalar.bytes()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
+/// For each variable, how many statements write it or lend it, counting a parameter's arrival as one.
+fn writes(function: &Function) -> Vec<usize> {
+    let mut writes = vec![0; function.variables.len()];
+    writes[..=function.parameters].fill(1);
+    let own = |place: &Place| (!place.path.contains(&Step::Deref)).then_some(place.local);
+    walk(&function.body, &mut |statement| {
+        let written = match statement {
+            Statement::Assign(place, Value::AddressOf(lent)) => [own(place), own(lent)],
+            Statement::Assign(place, _) | Statement::Shared { value: place, store: false, .. } => {
+                [own(place), None]
+            }
+            Statement::Call { result, .. } => [Some(*result), None],
+            _ => [None; 2],
+        };
+        written.into_iter().flatten().for_each(|local| writes[local.0] += 1);
+    });
+    writes
+}
+
+/// Says whether a parameter, or the argument that it came from, may change while the function runs.
+pub(super) fn may_change(function: &Function) -> impl Fn(Local) -> bool + use<> {
+    let mut reaches_out = false;
+    walk(&function.body, &mut |statement| {
+        reaches_out |= match statement {
+            Statement::Assign(_, Value::Intrinsic(_, arguments)) | Statement::Call { arguments, .. } => {
+                arguments.iter().any(|argument| argument.ty().as_scalar().is_none())
+            }
+            Statement::Shared { .. } => true,
+            _ => false,
+        };
+        reaches_out |= matches!(statement, Statement::Assign(place, _) if place.path.contains(&Step::Deref));
+    });
+    let writes = writes(function);
+    move |parameter| reaches_out || writes[parameter.0] > 1
+}
+
 /// The variables that only ever hold one constant, and can therefore be the table itself. A copy of such a
 /// variable maps to its original, and an original to itself.
 pub(super) fn read_only(function: &Function) -> HashMap<Local, Local> {
-    let mut writes = vec![0_usize; function.variables.len()];
-    writes[..=function.parameters].fill(1);
-    let mut write = |place: &Place| writes[place.local.0] += usize::from(!place.path.contains(&Step::Deref));
-    walk(&function.body, &mut |statement| match statement {
-        Statement::Assign(place, value) => {
-            write(place);
-            if let Value::AddressOf(lent) = value {
-                write(lent);
-            }
-        }
-        Statement::Shared { value, store: false, .. } => write(value),
-        Statement::Call { result, .. } => write(&Place { local: *result, path: vec![], ty: Type::BOOL }),
-        _ => {}
-    });
-
+    let writes = writes(function);
     let mut tables = HashMap::new();
     walk(&function.body, &mut |statement| {
         let Statement::Assign(place, value) = statement else { return };

@@ -19,6 +19,11 @@ pub(crate) fn is_empty(ty: &Type) -> bool {
     ty.layout().size == 0
 }
 
+/// Whether it is larger than `ek::LARGE_BYTES`, and so is never assigned or passed by value.
+pub(crate) fn is_large(ty: &Type) -> bool {
+    ty.layout().size > 256
+}
+
 pub(crate) fn field_name(record: &Record, position: usize) -> String {
     identifier(&format!("m{position}"), &record.fields[position].name)
 }

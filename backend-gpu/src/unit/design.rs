@@ -126,14 +126,14 @@ impl Design {
         self.two_copies |= self.batch > 1;
     }
 
-    /// The size of the reducer's value in C++, where nothing is empty.
+    /// The size of `ek::Value`, which is whole words and never empty.
     pub(crate) fn value_size(&self) -> usize {
-        self.value_bytes.max(1)
+        self.value_bytes.max(1).next_multiple_of(4)
     }
 
     /// The words that a posted value takes.
     pub(crate) fn posted_words(&self) -> usize {
-        self.value_size().div_ceil(4)
+        self.value_size() / 4
     }
 
     /// The shared memory of a block of `threads`.

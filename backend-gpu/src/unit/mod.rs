@@ -133,7 +133,7 @@ impl Unit<'_> {
         let mut result = |id: FunctionId| self.printer.types.name(program.functions[id.0].result());
         let mut text = format!("using Output = {};\n", result(program.body.function));
         if let Some(reduction) = &program.reduction {
-            text += &format!("using Value = {};\n", result(reduction.identity));
+            text += &format!("using Reduced = {};\n", result(reduction.identity));
         }
         text += "\nstruct Code {\n    Worker worker;\n";
         for capture in self.present() {
@@ -151,20 +151,20 @@ impl Unit<'_> {
             let call = |id, rest| {
                 format!("return {}", self.call(id, "value", [reduction.capture].into_iter(), rest))
             };
-            method("EK_DEVICE bool identity(Value& value)", call(reduction.identity, &[]));
+            method("EK_DEVICE bool identity(Reduced& value)", call(reduction.identity, &[]));
             method(
-                "EK_DEVICE bool lift(Value& value, const Output& output, Index index)",
+                "EK_DEVICE bool lift(Reduced& value, const Output& output, Index index)",
                 call(reduction.lift, &["output", "index"]),
             );
             method(
-                "EK_DEVICE bool combine(Value& value, const Value& earlier, const Value& later)",
+                "EK_DEVICE bool combine(Reduced& value, const Reduced& earlier, const Reduced& later)",
                 call(reduction.combine, &["earlier", "later"]),
             );
         }
         if self.variant.pattern.is_tiled() {
             let receive = program.receiver.as_ref().map(|receiver| self.entry(receiver, "nothing", "before"));
             method(
-                "template <bool PROVEN> EK_DEVICE void receive(Index index, const Value& before)",
+                "template <bool PROVEN> EK_DEVICE void receive(Index index, const Reduced& before)",
                 receive.map_or_else(String::new, |call| format!("Unit nothing;\n        {call}")),
             );
         }
