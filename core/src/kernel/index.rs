@@ -98,17 +98,28 @@ pub trait ReadElement {
 
 impl<T: ?Sized> ReadElement for T {}
 
-impl<T, const N: usize> Elements<usize> for [T; N] {
-    type Element = T;
-    type Borrowed<'a>
-        = &'a T
-    where
-        T: 'a;
+macro_rules! arrays {
+    ($([$($generics:tt)*] $array:ty;)*) => {$(
+        impl<$($generics)*> Elements<usize> for $array {
+            type Element = T;
+            type Borrowed<'a>
+                = &'a T
+            where
+                T: 'a;
 
-    #[inline(always)]
-    fn element(&self, index: usize, _known: Known) -> &T {
-        &self[index]
-    }
+            #[inline(always)]
+            fn element(&self, index: usize, _known: Known) -> &T {
+                &self[index]
+            }
+        }
+    )*};
+}
+
+// No kernel can capture the last two. They are here so that this is the only error that it gets.
+arrays! {
+    [T, const N: usize] [T; N];
+    [T] [T];
+    [T] Vec<T>;
 }
 
 macro_rules! readable {

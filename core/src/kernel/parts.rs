@@ -34,7 +34,7 @@ pub struct Parts<C, N, B, D> {
     describe: PhantomData<fn() -> D>,
 }
 
-impl<C: HeldList, N, B, D> Parts<C, N, B, D> {
+impl<C, N, B, D> Parts<C, N, B, D> {
     #[inline(always)]
     pub fn new<I, E, R>(info: &'static KernelInfo, captures: C, native: N, bounds: B, _describe: D) -> Self
     where
