@@ -23,8 +23,9 @@ pub use einkorn_core::{
     AnyBits, Capture, DeviceCopy, DeviceType, Kernel, Shared, SharedUnchecked, device, kernel,
 };
 pub use einkorn_core::{
-    AsView, AsViewMut, Loan, ManagedView, PageLockedMemory, Placement, Selection, Selector, Shape, Transfers,
-    UnifiedMemory, View, ViewIndex, ViewMut, ViewRef, deep_copy, deep_copy_on,
+    AsView, AsViewMut, Loan, ManagedView, OffsetIndex, OffsetView, Pack, PageLockedMemory, Placement,
+    Selection, Selector, Shape, Transfers, UnifiedMemory, View, ViewIndex, ViewMut, ViewRef, deep_copy,
+    deep_copy_on,
 };
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{

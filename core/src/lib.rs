@@ -30,7 +30,7 @@ mod view;
 
 pub use einkorn_macros::{Capture, DeviceCopy, device, kernel};
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
-pub use kernel::{Kernel, Shared, SharedUnchecked};
+pub use kernel::{Kernel, OffsetIndex, OffsetView, Pack, Shared, SharedUnchecked};
 pub use managed::{ManagedView, Transfers};
 pub use policy::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use reduce::{

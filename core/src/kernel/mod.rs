@@ -4,6 +4,8 @@ pub(crate) mod capture;
 mod failure;
 pub(crate) mod index;
 mod managed;
+mod offset;
+mod pack;
 mod parts;
 pub(crate) mod pick;
 mod proof;
@@ -12,6 +14,8 @@ mod translate;
 pub(crate) mod write;
 
 pub(crate) use failure::{fail_index, failure_cause};
+pub use offset::{OffsetIndex, OffsetView};
+pub use pack::Pack;
 pub use parts::Parts;
 pub use proof::{Known, Offset, Proof, SafeBox};
 pub use shared::{Shared, SharedUnchecked};

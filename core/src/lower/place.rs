@@ -113,7 +113,7 @@ impl Builder<'_> {
     }
 
     fn element(&mut self, base: Place, index: &Expr, proven: u8, intent: Intent, line: u32) -> Flow<Place> {
-        if base.ty.as_view().is_none() {
+        if matches!(base.ty, Type::Array(..)) {
             let index = self.expr(index)?;
             self.line = line;
             return self.array_element(&base, index);
@@ -123,7 +123,17 @@ impl Builder<'_> {
             _ => self.expr(index).map(|index| self.axes(index))?,
         };
         self.line = line;
-        self.view_element(&base, &index, proven, intent)
+        if base.ty.as_view().is_some() {
+            return self.view_element(&base, &index, proven, intent);
+        }
+        // Only an offset view is left, and the safe box does not cover those.
+        let (view, lower) = (self.field(base.clone(), "view")?, self.field(base, "lower")?);
+        let shift = |(axis, position)| {
+            let distance = self.binary(Binary::Sub, position, Operand::Copy(lower.part(axis)));
+            self.compute(Type::USIZE, crate::ir::Value::Cast(distance))
+        };
+        let index: Vec<_> = index.into_iter().enumerate().map(shift).collect();
+        self.view_element(&view, &index, 0, intent)
     }
 
     pub(super) fn array_element(&mut self, array: &Place, index: Operand) -> Flow<Place> {
