@@ -10,7 +10,7 @@ use super::pick::{OnDevice, Source};
 use super::write::Anywhere;
 use crate::ir::{Layout, Type, ViewKind};
 use crate::value::{AnyBits, Encoder};
-use crate::view::{Access, Binder, RawView};
+use crate::view::{Access, Binder, InMemory, RawView};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may load and store, by value. Made by [`View::shared`].
@@ -20,14 +20,14 @@ use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result,
 /// the simulator reports the race. On the host, loops over it do not vectorise.
 pub struct Shared<'a, T, const RANK: usize, M = DefaultMemory> {
     raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a mut T, fn() -> M)>,
+    marker: PhantomData<(&'a mut T, InMemory<M>)>,
 }
 
 /// The same as [`Shared`] at the speed of plain access, on a promise that must hold. Made by
 /// [`View::shared_unchecked`]. Indices are still checked.
 pub struct SharedUnchecked<'a, T, const RANK: usize, M = DefaultMemory> {
     raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a mut T, fn() -> M)>,
+    marker: PhantomData<(&'a mut T, InMemory<M>)>,
 }
 
 device_view!(Shared, AnyBits, ViewKind::Shared, Access::Write);

@@ -5,18 +5,21 @@ use std::marker::PhantomData;
 use super::{RawView, View};
 use crate::DefaultMemory;
 
+/// Names a memory type without holding one.
+pub(crate) type InMemory<M> = fn() -> M;
+
 /// A shared borrow of a view, or of part of one, in any layout. It is what a reusable function takes.
 ///
 /// The function may be generic over `M`, with no bound, or take the default and have callers [`erase`](Self::erase).
 pub struct ViewRef<'a, T, const RANK: usize, M = DefaultMemory> {
     pub(crate) raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a T, fn() -> M)>,
+    marker: PhantomData<(&'a T, InMemory<M>)>,
 }
 
 /// An exclusive borrow of a view, or of part of one. No two of its indices lead to one element.
 pub struct ViewMut<'a, T, const RANK: usize, M = DefaultMemory> {
     pub(crate) raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a mut T, fn() -> M)>,
+    marker: PhantomData<(&'a mut T, InMemory<M>)>,
 }
 
 impl<T, const RANK: usize, M> Clone for ViewRef<'_, T, RANK, M> {

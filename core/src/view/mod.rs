@@ -25,6 +25,7 @@ mod unfilled;
 
 pub use binder::Binder;
 pub(crate) use block::{Block, check_runtime};
+pub(crate) use borrowed::InMemory;
 pub use borrowed::{AsView, AsViewMut, ViewMut, ViewRef};
 pub use copy::{deep_copy, deep_copy_on};
 pub use loan::Loan;
