@@ -2,11 +2,17 @@
 
 mod captures;
 mod copies;
+mod failures;
+mod loops;
 mod managed;
 mod order;
 mod programs;
+mod reduce;
+mod reproducible;
+mod scan;
 mod spaces;
 mod views;
+mod warm;
 mod writes;
 
 fn main() -> std::process::ExitCode {
@@ -15,11 +21,17 @@ fn main() -> std::process::ExitCode {
     let modules = [
         captures::CASES,
         copies::CASES,
+        failures::CASES,
+        loops::CASES,
         managed::CASES,
         order::CASES,
         programs::CASES,
+        reduce::CASES,
+        reproducible::CASES,
+        scan::CASES,
         spaces::CASES,
         views::CASES,
+        warm::CASES,
         writes::CASES,
     ];
     einkorn_tests::run(&modules)
