@@ -1,0 +1,31 @@
+//! The workloads, as a user would write them: bounds checks on, and no tuning.
+
+mod grids;
+mod latency;
+mod sparse;
+mod streams;
+
+use crate::timer::Bench;
+
+type Workload = fn(&Bench<'_>) -> anyhow::Result<()>;
+
+/// The workloads, under the peers' names. Starting a process on a GPU takes a second, so a turn holds several.
+pub const TURNS: &[&[(&str, Workload)]] = &[
+    &[
+        ("copy", streams::copy),
+        ("triad_f64", streams::triad_f64),
+        ("triad_f32", streams::triad_f32),
+        ("dot_f64", streams::dot),
+        ("minloc_f32", streams::minloc),
+        ("scan_i32", streams::scan_i32),
+        ("scan_f64", streams::scan_f64),
+    ],
+    &[("stencil_f64", grids::stencil), ("transpose_naive", grids::transpose), ("spmv_f64", sparse::spmv)],
+    &[
+        ("launch_async", latency::launch),
+        ("launch_fence", latency::launch_and_fence),
+        ("reduce_small", latency::small_reduction),
+        ("alloc_1mib", latency::allocation),
+        ("cg_iter", sparse::conjugate_gradients),
+    ],
+];
