@@ -30,7 +30,7 @@ pub use einkorn_core::{
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Result,
-    Settings, backend, settings,
+    Settings, atomic, backend, settings,
 };
 pub use einkorn_core::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use runtime::{HostSpace, Runtime, RuntimeBuilder, initialize};

@@ -31,6 +31,9 @@ EK_DEVICE u64 ballot(bool value, u32 width) {
     return (__ballot_sync(mask, value) & mask) >> cuda::group_start(width);
 }
 
+// Lanes are scheduled apart, so one that spins cannot hold up another.
+EK_DEVICE bool any_in_step(bool value) { return value; }
+
 EK_DEVICE void pause() { __nanosleep(20); }
 
 // PTX gives a volatile access the meaning of a relaxed one at system scope. Unlike inline assembly, it lets the

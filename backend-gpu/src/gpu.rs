@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use crate::driver::{Driver, DriverError, DriverResult, MemoryKind, Platform};
 use crate::kernels::Kernels;
+use crate::locks::Locks;
 use crate::pool::Pool;
 use crate::queue::Queue;
 
@@ -44,6 +45,7 @@ pub(crate) struct Gpu {
     pub(crate) ordinal: u32,
     pub(crate) pool: Pool,
     pub(crate) kernels: Kernels,
+    pub(crate) locks: Locks,
     pub(crate) driver: Arc<dyn Driver>,
 }
 
@@ -72,7 +74,8 @@ impl Family {
         }
         let driver = open().map_err(|error| report(self.name, error))?;
         let (pool, kernels) = (Pool::new(driver.clone()), Kernels::default());
-        let gpu = Arc::new(Gpu { family: self.clone(), ordinal, pool, kernels, driver });
+        let gpu =
+            Arc::new(Gpu { family: self.clone(), ordinal, pool, kernels, locks: Locks::default(), driver });
         gpus.insert(ordinal, Arc::downgrade(&gpu));
         Ok(gpu)
     }
@@ -103,6 +106,7 @@ impl Family {
         let gpus: Vec<_> = self.gpus.lock().values().filter_map(Weak::upgrade).collect();
         let release = |gpu: &Arc<Gpu>| {
             gpu.kernels.clear();
+            gpu.locks.clear();
             gpu.pool.release().map_err(|error| report(self.name, error))
         };
         gpus.iter().map(release).fold(closed, Result::and)

@@ -14,6 +14,7 @@ mod geometry;
 mod gpu;
 mod handles;
 mod kernels;
+mod locks;
 mod pool;
 mod print;
 mod queue;

@@ -26,6 +26,8 @@ EK_DEVICE u64 ballot(bool value, u32 width) {
     return (__ballot(value) >> group_start) & (~0ull >> (64 - width));
 }
 
+EK_DEVICE bool any_in_step(bool value) { return __any(value); }
+
 EK_DEVICE void pause() { __builtin_amdgcn_s_sleep(1); }
 
 // System scope, so that the host can poll a flag in page-locked memory.

@@ -149,6 +149,7 @@ inline u32 shuffle(u32 value, u32 lane, u32 width, u32 line = __builtin_LINE()) 
 inline u64 ballot(bool vote, u32 width, u32 line = __builtin_LINE()) {
     return sim::meet(sim::Meeting::Ballot, width, vote, 0, line);
 }
+inline bool any_in_step(bool value) { return value; }
 inline void pause() { sim::current->pause(sim::current); }
 
 // Other streams and the host do run at the same time, so fences and atomics are the processor's own.

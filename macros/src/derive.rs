@@ -229,9 +229,11 @@ impl Shape {
         let support = names::support();
         let header = self.header(&quote!(#support::AnyBits), true);
         let members: Vec<&Member> = self.fields().map(|(member, _)| member).collect();
+        let types = self.fields().map(|(_, ty)| ty);
         quote! {
             #[allow(unused_unsafe)]
             unsafe #header {
+                const NUMBER_BYTES: usize = 0 #(+ <#types as #support::AnyBits>::NUMBER_BYTES)*;
                 #[inline]
                 unsafe fn load(__from: *mut Self) -> Self {
                     unsafe { Self { #(#members: #support::AnyBits::load(&raw mut (*__from).#members)),* } }

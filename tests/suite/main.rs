@@ -1,8 +1,10 @@
 //! The suite that every backend runs. The `einkorn_tests` crate says how to write a case and how to select some.
 
+mod atomics;
 mod captures;
 mod copies;
 mod failures;
+mod locks;
 mod loops;
 mod managed;
 mod order;
@@ -19,9 +21,11 @@ fn main() -> std::process::ExitCode {
     // A module that is missing here has dead code, which CI refuses.
     #[rustfmt::skip]
     let modules = [
+        atomics::CASES,
         captures::CASES,
         copies::CASES,
         failures::CASES,
+        locks::CASES,
         loops::CASES,
         managed::CASES,
         order::CASES,

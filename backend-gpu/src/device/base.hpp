@@ -85,6 +85,8 @@ struct Launch {
     void* result;
     // Whether the host watches `result`, and so needs the value posted.
     u64 posted;
+    // The device's lock array, if the kernel may need it.
+    u64* locks;
 };
 
 // What a thread hands to every generated function.
@@ -94,6 +96,7 @@ struct Worker {
     u64 sequence;
     // The number of the running item. It is set only where races are tracked.
     u64 item;
+    u64* locks;
 };
 
 // The word can only change from 0 to this launch's number, so a cached load gives every thread the same answer.

@@ -154,7 +154,7 @@ impl<'a, 'p> Body<'a, 'p> {
 
     fn assign(&mut self, place: &Place, value: &Value) {
         if is_empty(&place.ty) {
-            if let Value::Intrinsic(..) = value {
+            if let Value::Intrinsic(..) | Value::Atomic { .. } = value {
                 let call = self.value(&place.ty, value);
                 self.mapped_line(&format!("{call};"));
             }
@@ -227,6 +227,10 @@ impl<'a, 'p> Body<'a, 'p> {
             Value::Intrinsic(name, arguments) => {
                 self.printer.used.insert(name);
                 format!("ek::{name}({})", self.arguments(arguments).join(", "))
+            }
+            Value::Atomic { name, arguments, .. } => {
+                self.printer.used.insert(name);
+                format!("ek::{name}(worker, {})", self.arguments(arguments).join(", "))
             }
             Value::Constant(bytes) => {
                 let scalar = ty.as_scalar().expect("other constants are copied from tables");

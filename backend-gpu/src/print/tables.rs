@@ -62,7 +62,7 @@ pub(super) fn may_change(function: &Function) -> impl Fn(Local) -> bool + use<> 
             Statement::Assign(_, Value::Intrinsic(_, arguments)) | Statement::Call { arguments, .. } => {
                 arguments.iter().any(|argument| argument.ty().as_scalar().is_none())
             }
-            Statement::Shared { .. } => true,
+            Statement::Shared { .. } | Statement::Assign(_, Value::Atomic { .. }) => true,
             _ => false,
         };
         reaches_out |= matches!(statement, Statement::Assign(place, _) if place.path.contains(&Step::Deref));

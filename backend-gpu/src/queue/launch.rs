@@ -25,6 +25,7 @@ const SEQUENCE: usize = 2;
 const WORKSPACE: usize = 3;
 const RESULT: usize = 4;
 const POSTED: usize = 5;
+const LOCKS: usize = 6;
 
 /// Memory that one launch uses. It goes back to the pool, in the stream's order, on drop.
 struct Loans<'a> {
@@ -130,6 +131,10 @@ impl Line {
         let Job { launch, design, .. } = *job;
         words.extend_from_slice(&self.addresses());
         words.resize(LAUNCH_WORDS, 0);
+        if design.locks {
+            // SAFETY: the stream is live.
+            words[LOCKS] = self.check(unsafe { self.gpu.lock_array(self.stream) })?;
+        }
         job.encode(geometry, words);
         let captures = &launch.parameters[..capture_words(launch.program)];
         match design.staged {

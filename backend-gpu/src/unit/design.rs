@@ -8,7 +8,7 @@ use crate::print::{asks_proven, walk};
 use crate::tunables::*;
 
 /// The words of `ek::Launch`.
-pub(crate) const LAUNCH_WORDS: usize = 6;
+pub(crate) const LAUNCH_WORDS: usize = 7;
 /// The words of `ek::Axis`.
 const AXIS_WORDS: usize = 8;
 /// The most words that `ek::Launch` and `ek::Domain` have together.
@@ -44,6 +44,8 @@ pub(crate) struct Design {
     pub(crate) restricted: Vec<usize>,
     /// Whether the captures are too large for parameters, and so lie in device memory.
     pub(crate) staged: bool,
+    /// Whether it needs the device's lock array.
+    pub(crate) locks: bool,
 }
 
 impl Design {
@@ -84,6 +86,7 @@ impl Design {
             value_bytes,
             staged: 8 * (FIXED_WORDS + restricted.len() + capture_words(program)) > parameter_bytes,
             restricted,
+            locks: crate::locks::are_needed(program),
         };
         if variant.pattern.is_tiled() {
             design.fit_tiles(variant, light, tiny);
@@ -162,7 +165,8 @@ fn weights(program: &Program) -> Vec<u64> {
             weight = weight.saturating_add(match statement {
                 Statement::Loop(_) | Statement::Print(..) => LIGHT_WEIGHT + 1,
                 Statement::Call { function, .. } => weights[function.0],
-                Statement::Assign(_, Value::Intrinsic(..)) => INTRINSIC_WEIGHT,
+                Statement::Assign(_, Value::Atomic { locks: true, .. }) => LIGHT_WEIGHT + 1,
+                Statement::Assign(_, Value::Intrinsic(..) | Value::Atomic { .. }) => INTRINSIC_WEIGHT,
                 Statement::Assign(_, Value::Unary(..) | Value::Binary(..) | Value::Overflows(..)) => 1,
                 // Copies of large values cost registers.
                 Statement::Assign(place, _) if place.ty.as_view().is_none() => {

@@ -226,7 +226,7 @@ impl Unit<'_> {
         let threads = self.design.threads.max(least);
         format!(
             "EK_KERNEL({threads}) void {name}({parameters}) {{\n{body}    \
-             ek::Code code{{{{launch.status, launch.failure, launch.sequence, 0}}{pointers}}};\n    \
+             ek::Code code{{{{launch.status, launch.failure, launch.sequence, 0, launch.locks}}{pointers}}};\n    \
              ek::run(code, launch, domain);\n}}\nEK_EXPORT({name})\n"
         )
     }

@@ -150,6 +150,16 @@ pub enum Value {
     /// A call of the device library's function `ek::NAME`, which is overloaded on its arguments.
     /// If the destination has zero size, the call is still made.
     Intrinsic(&'static str, Vec<Operand>),
+    /// A call of `ek::NAME`, with the worker before its arguments, that other items can see or that sees them: an
+    /// atomic operation or a fence. Unlike every other value, it must be evaluated exactly once.
+    Atomic {
+        /// The function.
+        name: &'static str,
+        /// Its arguments.
+        arguments: Vec<Operand>,
+        /// Whether it may need the device's lock array.
+        locks: bool,
+    },
     /// The destination's type, from its bytes.
     Constant(Vec<u8>),
     /// The destination's type, with every byte zero.

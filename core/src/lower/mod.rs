@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod arithmetic;
+mod atomic;
 mod builder;
 mod call;
 mod control;
@@ -24,6 +25,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::SourceLocation;
 use crate::ir::{self, Captured, CapturedView, Entry, FunctionId, Program, RecordKind, ReductionCode, Type};
 use crate::shadow::{Callee, Slots};
+pub(crate) use atomic::{atomic_method, outcome_method};
 use builder::{Builder, Flow, Stop};
 pub(crate) use call::Builtin;
 use call::{ClosureCode, Instance, Target};

@@ -16,6 +16,10 @@ use super::DeviceCopy;
     note = "use numbers: a `u8` in place of a `bool` or an enum"
 )]
 pub unsafe trait AnyBits: DeviceCopy {
+    /// The size without padding.
+    #[doc(hidden)]
+    const NUMBER_BYTES: usize = size_of::<Self>();
+
     /// Loads each number in the value with a relaxed atomic. `from` is an element that the host reaches.
     #[doc(hidden)]
     unsafe fn load(from: *mut Self) -> Self;
@@ -53,6 +57,8 @@ numbers! {
 
 // SAFETY: it holds only such values.
 unsafe impl<T: AnyBits, const N: usize> AnyBits for [T; N] {
+    const NUMBER_BYTES: usize = N * T::NUMBER_BYTES;
+
     #[inline(always)]
     unsafe fn load(from: *mut Self) -> Self {
         // SAFETY: each position lies within the array.

@@ -4,6 +4,7 @@ mod any_bits;
 pub(crate) mod derived;
 mod encoder;
 mod primitives;
+mod result;
 
 pub use any_bits::AnyBits;
 pub use encoder::Encoder;

@@ -42,6 +42,7 @@ inline unsigned long long mock_ballot(bool vote, unsigned width) {
 // Hardware knows which lanes are active. The simulator must be told, so these take the caller's `width`.
 #define __ballot(vote) mock_ballot(vote, width)
 #define __builtin_amdgcn_wave_barrier() simulator::group_barrier(width)
+#define __any simulator::any_in_step
 #define __shfl simulator::shuffle
 
 #define __hip_atomic_load(place, order, scope) simulator::load_relaxed(place)

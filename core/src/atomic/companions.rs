@@ -1,0 +1,85 @@
+//! The signatures of this module's methods, as shadows call them.
+
+#![allow(missing_docs, reason = "what the macros call is public only to them")]
+
+use std::marker::PhantomData;
+
+use super::{Atomic, MemoryOrder};
+use crate::shadow::{Call, Callee, Code, Describe, Receiver, ViewMethods, never};
+use crate::{ViewIndex, lower};
+
+/// The operations that have the order `O`.
+pub struct Atomics<O>(PhantomData<O>);
+
+impl<O: MemoryOrder> Describe for Atomics<O> {
+    const CALLEE: Callee = Callee(Code::Builtin(lower::atomic_method::<O>));
+}
+
+/// The methods of what `compare_exchange` returns.
+pub struct Outcomes;
+
+impl Describe for Outcomes {
+    const CALLEE: Callee = Callee(Code::Builtin(lower::outcome_method));
+}
+
+macro_rules! companions {
+    ($family:ty: $(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
+        fn $name(self, $(_: $parameter),*) -> Call<$result, $family> {
+            never()
+        }
+    )*};
+}
+
+/// Lets a trait on `Receiver<T>` also be found on `Receiver<&T>` and `Receiver<&mut T>`.
+macro_rules! through_references {
+    ([$($generics:tt)*] $methods:path) => {
+        impl<$($generics)* P> $methods for Receiver<&P> where Receiver<P>: $methods {}
+        impl<$($generics)* P> $methods for Receiver<&mut P> where Receiver<P>: $methods {}
+    };
+}
+
+pub trait AtomicMethods<'a, T, const RANK: usize, M, O>: Sized {
+    fn __device_ordered<P>(self, _: P) -> Call<Atomic<'a, T, RANK, M, P>, Atomics<O>> {
+        never()
+    }
+
+    companions! { Atomics<O>:
+        fn __device_load(impl ViewIndex<RANK>) -> T;
+        fn __device_store(impl ViewIndex<RANK>, T) -> ();
+        fn __device_swap(impl ViewIndex<RANK>, T) -> T;
+        fn __device_compare_exchange(impl ViewIndex<RANK>, T, T) -> Result<T, T>;
+        fn __device_update(impl ViewIndex<RANK>, impl FnMut(T) -> T) -> T;
+        fn __device_fetch_add(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_sub(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_min(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_max(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_and(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_or(impl ViewIndex<RANK>, T) -> T;
+        fn __device_fetch_xor(impl ViewIndex<RANK>, T) -> T;
+    }
+}
+
+impl<'a, T, const RANK: usize, M, O> AtomicMethods<'a, T, RANK, M, O>
+    for Receiver<Atomic<'a, T, RANK, M, O>>
+{
+}
+impl<T: 'static, const RANK: usize, M, O> ViewMethods<T, RANK, M> for Receiver<Atomic<'_, T, RANK, M, O>> {}
+through_references!(['a, T, const RANK: usize, M, O,] AtomicMethods<'a, T, RANK, M, O>);
+
+pub trait OrderMethods<O>: Sized {
+    companions! { Atomics<O>:
+        fn __device_order_accesses() -> ();
+    }
+}
+
+impl<O: MemoryOrder> OrderMethods<O> for Receiver<O> {}
+
+pub trait OutcomeMethods: Sized {
+    companions! { Outcomes:
+        fn __device_is_ok() -> bool;
+        fn __device_is_err() -> bool;
+    }
+}
+
+impl<T, E> OutcomeMethods for Receiver<Result<T, E>> {}
+through_references!([] OutcomeMethods);
