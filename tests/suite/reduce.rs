@@ -171,7 +171,7 @@ impl Summable for Tally {
 }
 
 fn a_struct_can_be_summed(Fixture { space, .. }: &Fixture) -> Result<()> {
-    let item = kernel!(|i| Tally { hits: (i % 100 == 0) as u8, mass: 0.5 });
+    let item = kernel!(|i| Tally { hits: (i % 100 == 7) as u8, mass: 0.5 });
     assert_eq!(space.parallel_reduce("tally", 0..9000, Sum, item)?, Tally { hits: 90, mass: 4500.0 });
     Ok(())
 }
