@@ -28,6 +28,7 @@ pub use einkorn_core::{
     deep_copy_on,
 };
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
+pub use einkorn_core::{Complex, Number, Real, erf, erfc, gamma, ln_gamma};
 pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Result,
     Settings, atomic, backend, settings,

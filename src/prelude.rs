@@ -5,3 +5,4 @@ pub use crate::{All, Any, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Sum};
 pub use crate::{Capture, DeviceCopy, device, kernel};
 pub use crate::{ExecutionSpace, MemorySpace, Policy, Settings};
 pub use crate::{ManagedView, Shape, Shared, View, ViewMut, ViewRef, deep_copy};
+pub use crate::{Number, Real};

@@ -18,6 +18,7 @@ mod kernel;
 mod launch;
 mod lower;
 mod managed;
+mod math;
 mod policy;
 mod reduce;
 pub mod settings;
@@ -33,6 +34,8 @@ pub use einkorn_macros::{Capture, DeviceCopy, device, kernel};
 pub use error::{Cause, Error, KernelFailure, Result, SourceLocation};
 pub use kernel::{Kernel, OffsetIndex, OffsetView, Pack, Shared, SharedUnchecked};
 pub use managed::{ManagedView, Transfers};
+pub use math::{Number, Real, erf, erfc, gamma, ln_gamma};
+pub use num_complex::Complex;
 pub use policy::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use reduce::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,

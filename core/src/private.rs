@@ -9,6 +9,7 @@ pub use crate::shadow::{
     Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, left, never, only, op,
     printable, receiver, right, see, type_of, updated, value_of,
 };
+pub use crate::shadow::{DeviceFrom, Standard, same};
 pub use crate::value::Encoder;
 pub use crate::value::derived::{describe_enum, describe_struct, device_copy, encode_tag, same_layout};
 pub use crate::view::Binder;
@@ -20,7 +21,10 @@ pub mod traits {
     pub use crate::kernel::index::ReadElement as _;
     pub use crate::kernel::pick::Source as _;
     pub use crate::kernel::write::{RefuseWrite as _, WriteView as _};
+    pub use crate::math::ComplexMethods as _;
+    pub use crate::shadow::{ArrayMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _};
     pub use crate::shadow::{
-        ArrayMethods as _, IntegerMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _,
+        DefaultMethods as _, DeviceFrom as _, FloatMethods as _, IntegerMethods as _, IntoMethods as _,
+        OptionMethods as _, OrderMethods as _, RealMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
 }

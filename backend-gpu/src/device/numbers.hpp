@@ -40,4 +40,46 @@ template <class T> EK_DEVICE bool mul_overflows(T a, T b) {
     }
 }
 
+template <class T> EK_DEVICE T wrapping_pow(T base, u32 exponent) {
+    u64 product = 1;
+    for (u64 square = u64(base); exponent != 0; exponent >>= 1, square *= square) {
+        if (exponent & 1) product *= square;
+    }
+    return T(product);
+}
+
+template <class T> EK_DEVICE bool pow_overflows(T base, u32 exponent) {
+    for (T product = 1;; base = T(u64(base) * u64(base))) {
+        if (exponent & 1) {
+            if (mul_overflows(product, base)) return true;
+            product = T(u64(product) * u64(base));
+        }
+        exponent >>= 1;
+        if (exponent == 0) return false;
+        if (mul_overflows(base, base)) return true;
+    }
+}
+
+template <class T> EK_DEVICE T swap_bytes(T value) {
+    u64 swapped = 0;
+    for (u32 k = 0; k < sizeof(T); ++k) swapped = swapped << 8 | (u64(value) >> 8 * k & 255);
+    return T(swapped);
+}
+
+// The value is not negative.
+template <class T> EK_DEVICE T integer_sqrt(T value) {
+    u64 root = 0;
+    for (u64 bit = u64(1) << (4 * sizeof(T) - 1); bit != 0; bit >>= 1) {
+        if ((root | bit) * (root | bit) <= u64(value)) root |= bit;
+    }
+    return T(root);
+}
+
+// The value is positive.
+template <class T> EK_DEVICE u32 integer_log10(T value) {
+    u32 digits = 0;
+    for (; value >= 10; value /= 10) ++digits;
+    return digits;
+}
+
 }  // namespace ek

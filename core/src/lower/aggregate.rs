@@ -19,7 +19,7 @@ pub(super) struct Case {
 }
 
 impl Builder<'_> {
-    fn filled(&mut self, ty: Type, parts: Vec<Operand>) -> Flow<Operand> {
+    pub(super) fn filled(&mut self, ty: Type, parts: Vec<Operand>) -> Flow<Operand> {
         let whole = self.temporary(ty);
         parts
             .into_iter()
@@ -123,7 +123,7 @@ impl Builder<'_> {
         self.decode(ty, bytes)
     }
 
-    fn decode(&mut self, ty: &Type, bytes: &[u8]) -> Flow<Operand> {
+    pub(super) fn decode(&mut self, ty: &Type, bytes: &[u8]) -> Flow<Operand> {
         let parts: Vec<(&Type, usize)> = match ty {
             Type::Scalar(scalar) => {
                 let bits = bytes[..scalar.bytes()].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));

@@ -9,7 +9,7 @@ use crate::ir::{Binary, Operand, RecordKind, Scalar, Type, Unary, Value};
 use crate::shadow::{Callee, Overload, Slot};
 
 /// The least value of a signed integer.
-fn least(scalar: Scalar) -> Operand {
+pub(super) fn least(scalar: Scalar) -> Operand {
     Operand::Literal(scalar, 1 << (8 * scalar.bytes() - 1))
 }
 

@@ -1,9 +1,11 @@
-//! The standard library's methods on arrays and integers.
+//! The standard library's methods on arrays, and those that all numbers share.
 
 use super::builder::{count, truth};
 use super::call::Invocation;
 use super::{Builder, Flow};
-use crate::ir::{Binary, Operand};
+use crate::ir::{Binary, Operand, Piece, SiteKind, Type, Value};
+use crate::shadow::device_bytes;
+use crate::{DeviceCopy, DeviceType};
 
 pub(crate) fn array_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
     let array = &call.receiver;
@@ -22,12 +24,59 @@ pub(crate) fn array_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> F
     }
 }
 
-pub(crate) fn integer_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
-    let value = Operand::Copy(call.receiver.clone());
+pub(crate) fn order_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
+    let (value, scalar) = builder.scalar(Operand::Copy(call.receiver.clone()))?;
     match (call.name, call.arguments.as_slice()) {
-        ("wrapping_add", [other]) => Ok(builder.binary(Binary::Add, value, other.clone())),
-        ("wrapping_sub", [other]) => Ok(builder.binary(Binary::Sub, value, other.clone())),
-        ("wrapping_mul", [other]) => Ok(builder.binary(Binary::Mul, value, other.clone())),
+        (name @ ("min" | "max"), [other]) if scalar.is_float() => {
+            let name = if name == "min" { "float_min" } else { "float_max" };
+            Ok(builder.intrinsic(value.ty(), name, [&value, other]))
+        }
+        ("min", [other]) => Ok(builder.replace_if(value, Binary::Gt, other)),
+        ("max", [other]) => Ok(builder.replace_if(value, Binary::Lt, other)),
+        ("clamp", [low, high]) => {
+            let ordered = builder.binary(Binary::Le, low.clone(), high.clone());
+            let (reversed, bound) =
+                (builder.not(ordered), Piece::Value { scalar, debug: true, precision: None });
+            let start =
+                format!("min > max{}. min = ", if scalar.is_float() { ", or either was NaN" } else { "" });
+            let message = vec![Piece::Text(start), bound.clone(), Piece::Text(", max = ".to_owned()), bound];
+            builder.when(reversed, |this| this.fail(SiteKind::Panic(message), call.arguments.clone()))?;
+            let raised = builder.replace_if(value, Binary::Lt, low);
+            Ok(builder.replace_if(raised, Binary::Gt, high))
+        }
         _ => call.unknown(builder),
+    }
+}
+
+pub(crate) fn conversion<T: DeviceType>(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
+    match (T::describe(), &call.receiver.ty) {
+        (Type::Scalar(to), Type::Scalar(_)) => Ok(builder.convert(Operand::Copy(call.receiver), to)),
+        _ => call.unknown(builder),
+    }
+}
+
+/// A derived `Default` has no tree, so the host supplies the value.
+pub(crate) fn default_value<T: DeviceCopy + Default>(
+    builder: &mut Builder<'_>,
+    _: Invocation<'_>,
+) -> Flow<Operand> {
+    builder.decode(&T::describe(), &device_bytes(&T::default()))
+}
+
+impl Builder<'_> {
+    /// Calls the device library's function `name`, whose result is a `ty`.
+    pub(super) fn intrinsic<'o>(
+        &mut self,
+        ty: Type,
+        name: &'static str,
+        arguments: impl IntoIterator<Item = &'o Operand>,
+    ) -> Operand {
+        self.compute(ty, Value::Intrinsic(name, arguments.into_iter().cloned().collect()))
+    }
+
+    /// `bound` if `value` compares with it as `comparison` says, and otherwise `value`.
+    fn replace_if(&mut self, value: Operand, comparison: Binary, bound: &Operand) -> Operand {
+        let beyond = self.binary(comparison, value.clone(), bound.clone());
+        self.select(beyond, bound.clone(), value)
     }
 }

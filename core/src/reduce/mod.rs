@@ -5,7 +5,7 @@
 mod builtin;
 pub(crate) mod fold;
 mod located;
-mod operands;
+pub(crate) mod operands;
 pub(crate) mod order;
 mod tuples;
 

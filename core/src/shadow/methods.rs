@@ -2,7 +2,7 @@
 
 use super::call::Code;
 use super::{Call, Callee, Describe, Primitive, Receiver, never};
-use crate::{Integer, Shared, SharedUnchecked, ViewIndex, ViewMut, ViewRef, lower};
+use crate::{Shared, SharedUnchecked, ViewIndex, ViewMut, ViewRef, lower};
 
 /// Declares a family of methods that `$lower` translates.
 macro_rules! family {
@@ -24,6 +24,8 @@ macro_rules! companions {
     )*};
 }
 
+pub(super) use {companions, family};
+
 /// Lets a trait on `Receiver<T>` also be found on `Receiver<&T>` and `Receiver<&mut T>`.
 macro_rules! through_references {
     ($name:ident [$($generics:tt)*] [$($arguments:tt)*]) => {
@@ -34,7 +36,6 @@ macro_rules! through_references {
 
 family!(Views: lower::view_method);
 family!(Arrays: lower::array_method);
-family!(Integers: lower::integer_method);
 
 pub trait ViewMethods<T: 'static, const RANK: usize, M>: Sized {
     companions! { Views:
@@ -85,16 +86,6 @@ pub trait ArrayMethods<T>: Sized {
 impl<T, const N: usize> ArrayMethods<T> for Receiver<[T; N]> {}
 impl<T> ArrayMethods<T> for Receiver<[T]> {}
 through_references!(ArrayMethods [T,] [T]);
-
-pub trait IntegerMethods<T>: Sized {
-    companions! { Integers:
-        fn __device_wrapping_add(T) -> T;
-        fn __device_wrapping_sub(T) -> T;
-        fn __device_wrapping_mul(T) -> T;
-    }
-}
-
-impl<T: Integer> IntegerMethods<T> for Receiver<T> {}
 
 /// What a `for` loop can run over, besides ranges.
 #[diagnostic::on_unimplemented(

@@ -6,17 +6,23 @@
 
 mod call;
 mod methods;
+mod numbers;
 mod operator;
 mod slots;
+mod standard;
 
 pub use call::{Call, Callee, Describe, Receiver, called, receiver};
 pub(crate) use call::{Code, callee_of, conjure};
-pub use methods::{
-    ArrayMethods, IntegerMethods, RowMethods, SharedMethods, ViewMethods, iterable, printable,
+pub use methods::{ArrayMethods, RowMethods, SharedMethods, ViewMethods, iterable, printable};
+pub(crate) use numbers::{Conversion, Floats};
+pub use numbers::{
+    DefaultMethods, DeviceFrom, FloatMethods, IntegerMethods, IntoMethods, OrderMethods, RealMethods,
+    SignedMethods, UnsignedMethods,
 };
 pub use operator::{Operator, Overload, Primitive, left, only, op, right, updated};
-pub(crate) use slots::Slot;
+pub(crate) use slots::{Slot, device_bytes};
 pub use slots::{Slots, constant, see};
+pub use standard::{OptionMethods, Standard, same};
 
 use std::marker::PhantomData;
 

@@ -60,11 +60,7 @@ impl Slots {
     }
 
     pub fn constant<T: Capture, F: FnOnce() -> T>(&mut self) -> Seen<(T, F)> {
-        let value = conjure::<F>()();
-        let mut encoder = Encoder::default();
-        encoder.push(&value);
-        let bytes = encoder.words.iter().flat_map(|word| word.to_le_bytes()).take(T::LAYOUT.size).collect();
-        self.push(Slot::Constant(T::describe(), bytes))
+        self.push(Slot::Constant(T::describe(), device_bytes(&conjure::<F>()())))
     }
 
     pub fn callee<D: Describe>(&mut self) -> Seen<D> {
@@ -96,6 +92,13 @@ impl Slots {
         self.impostor =
             (without_generics(function) != without_generics(type_name::<Companion>())).then_some(function);
     }
+}
+
+/// `value` in its device layout.
+pub(crate) fn device_bytes<T: Capture>(value: &T) -> Vec<u8> {
+    let mut encoder = Encoder::default();
+    encoder.push(value);
+    encoder.words.iter().flat_map(|word| word.to_le_bytes()).take(T::LAYOUT.size).collect()
 }
 
 pub fn see<T>(_slot: Seen<T>, value: T) -> T {

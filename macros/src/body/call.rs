@@ -120,16 +120,22 @@ fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> T
         None => owner.filter(|owner| names::is_primitive(owner)),
     };
     if let Some(number) = number {
-        // `f64::sqrt(x)` is a method, and `f64::from(x)` has a companion in the support module.
-        match arguments {
-            _ if name.to_string().starts_with("from") => {
-                return ours!(span=> __ek::Receiver::<#number>::#companion(#(#arguments),*));
-            }
-            [first, rest @ ..] => {
-                return ours!(span=> __ek::receiver::<#number>(&(#first)).#companion(#(#rest),*));
-            }
-            [] => {}
+        // `f64::sqrt(x)` is a method, which must win over that of a trait. `f64::from(x)` is not.
+        if let ([first, rest @ ..], false) = (arguments, name.to_string().starts_with("from")) {
+            return ours!(span=> __ek::receiver::<#number>(&(#first)).#companion(#(#rest),*));
         }
+    }
+    let standard = [("mem", "swap"), ("mem", "replace"), ("cmp", "min"), ("cmp", "max")];
+    if let Some(module) =
+        owner.filter(|&owner| standard.iter().any(|known| owner == known.0 && name == known.1))
+    {
+        let mut plain = path.clone();
+        plain.path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+        let check = ours!(span=> __ek::same(#plain::<u8>, ::core::#module::#name::<u8>););
+        return ours!(span=> { #check __ek::Standard::#companion(#(#arguments),*) });
+    }
+    if name == "default" && owner.is_some_and(|owner| owner == "Default") && path.qself.is_none() {
+        return ours!(span=> <_>::#companion());
     }
     let mut renamed = path.clone();
     let Some(last) = renamed.path.segments.last_mut() else { return TokenStream::new() };

@@ -5,7 +5,9 @@ mod operators;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Attribute, Error, Generics, Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, TraitItem};
+use syn::{
+    Attribute, Error, Generics, Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, TraitItem, Visibility,
+};
 
 use companion::Function;
 use operators::require_operators;
@@ -22,6 +24,8 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
             Some(last) if crate::body::operator_marker(&last.ident).is_some() => {
                 operators::implementation(item)
             }
+            Some(last) if last.ident == "From" => conversion(item),
+            Some(last) if last.ident == "Default" => default(item),
             _ => implementation(item),
         },
         Item::Trait(item) => declaration(item),
@@ -60,7 +64,8 @@ fn marker() -> TokenStream {
     quote!(#[doc(hidden)] fn __this_impl_needs_the_device_attribute())
 }
 
-fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
+/// Rewrites the methods into their native form, and returns their companions.
+fn companions(item: &mut ItemImpl, visibility: Option<&Visibility>) -> Result<Vec<ImplItem>> {
     let parameters = type_parameters(&item.generics);
     let self_depth = crate::names::depth(&item.self_ty, &[]).unwrap_or(0);
     let mut companions = Vec::new();
@@ -75,19 +80,46 @@ fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
                 &parameters,
                 self_depth,
             )?;
-            companions.push(ImplItem::Verbatim(function.method_companion(&method.vis, false)));
+            companions.push(ImplItem::Verbatim(
+                function.method_companion(visibility.unwrap_or(&method.vis), false),
+            ));
         }
     }
+    Ok(companions)
+}
+
+/// `impl From`, whose companion goes in a twin of that trait.
+fn conversion(mut item: ItemImpl) -> Result<TokenStream> {
+    let companions = companions(&mut item, None)?;
+    let source = item.trait_.as_ref().and_then(|(path, _)| path.segments.last()).map(|last| &last.arguments);
+    let (support, mut generics, ty) = (crate::names::support(), item.generics.clone(), &item.self_ty);
+    require_operators(&mut generics);
+    let (generics, _, clause) = generics.split_for_impl();
+    Ok(quote!(#item impl #generics #support::DeviceFrom #source for #ty #clause { #(#companions)* }))
+}
+
+/// `impl Default`, whose companion is inherent, and so wins over the one that every `DeviceCopy` type has.
+fn default(mut item: ItemImpl) -> Result<TokenStream> {
+    let companions = companions(&mut item, Some(&syn::parse_quote!(pub)))?;
+    Ok(with_inherent(&item, &companions))
+}
+
+fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
+    let companions = companions(&mut item, None)?;
     if item.trait_.is_some() {
         let marker = marker();
         require_operators(&mut item.generics);
         item.items.extend(companions.into_iter().chain([ImplItem::Verbatim(quote!(#marker {}))]));
         return Ok(item.into_token_stream());
     }
+    Ok(with_inherent(&item, &companions))
+}
+
+fn with_inherent(item: &ItemImpl, companions: &[ImplItem]) -> TokenStream {
     let (mut generics, ty) = (item.generics.clone(), &item.self_ty);
     require_operators(&mut generics);
     let (generics, _, clause) = generics.split_for_impl();
-    Ok(quote!(#item impl #generics #ty #clause { #(#companions)* }))
+    quote!(#item impl #generics #ty #clause { #(#companions)* })
 }
 
 fn declaration(mut item: ItemTrait) -> Result<TokenStream> {
