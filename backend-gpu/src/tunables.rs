@@ -20,6 +20,8 @@ pub(crate) const SPACING: u32 = 128;
 pub(crate) const THREADS: u32 = 256;
 /// The same, for a light reduction: larger blocks leave fewer values for the last one to fold.
 pub(crate) const REDUCTION_THREADS: u32 = 512;
+/// The block of a scan, a power of two.
+pub(crate) const TILE_THREADS: u32 = 256;
 /// The smallest block that a short loop is cut into, to reach more of the device's units.
 pub(crate) const FEWEST_THREADS: u32 = 128;
 /// The threads along the innermost axis of a box.

@@ -26,17 +26,22 @@ template <> struct Unsigned<2> { using Type = u16; };
 template <> struct Unsigned<4> { using Type = u32; };
 template <> struct Unsigned<8> { using Type = u64; };
 
-// The k-th piece of a value's bytes. The value is aligned for such pieces.
-template <class Piece> EK_DEVICE Piece piece_of(const void* value, u64 k) {
+// Where the k-th piece of a value's bytes is. The value is aligned for such pieces, which the compiler is told only
+// if it is large: the hint would keep a small one out of registers.
+template <class Piece, class T> EK_DEVICE void* piece_at(const T* value, u64 k) {
+    const void* place = reinterpret_cast<const Piece*>(value) + k;
+    if constexpr (sizeof(T) > LARGE_BYTES) place = __builtin_assume_aligned(place, sizeof(Piece));
+    return const_cast<void*>(place);
+}
+
+template <class Piece, class T> EK_DEVICE Piece piece_of(const T* value, u64 k) {
     Piece piece;
-    const void* place = static_cast<const Piece*>(value) + k;
-    memcpy(&piece, __builtin_assume_aligned(place, sizeof(Piece)), sizeof(Piece));
+    memcpy(&piece, piece_at<Piece>(value, k), sizeof(Piece));
     return piece;
 }
 
-template <class Piece> EK_DEVICE void set_piece(void* value, u64 k, Piece piece) {
-    const void* place = static_cast<Piece*>(value) + k;
-    memcpy(__builtin_assume_aligned(place, sizeof(Piece)), &piece, sizeof(Piece));
+template <class Piece, class T> EK_DEVICE void set_piece(T* value, u64 k, Piece piece) {
+    memcpy(piece_at<Piece>(value, k), &piece, sizeof(Piece));
 }
 
 template <class T> EK_DEVICE void copy(T& to, const T& from) {

@@ -14,8 +14,15 @@ struct Folder {
     template <bool PROVEN, u32 N> EK_DEVICE void take(const Point (&points)[N]) {
         Value values[N];
         evaluate<PROVEN>(code, domain, points, values);
+        // In pairs: the chain is shorter, and the compiler knows which of two neighbours has the lower index.
         EK_UNROLL
-        for (u32 k = 0; k < N; ++k) combine(code, total, total, values[k]);
+        for (u32 half = 1; half < N; half *= 2) {
+            EK_UNROLL
+            for (u32 k = 0; k < N; ++k) {
+                if (k % (2 * half) == 0 && k + half < N) combine(code, values[k], values[k], values[k + half]);
+            }
+        }
+        combine(code, total, total, values[0]);
     }
 };
 

@@ -4,7 +4,7 @@
 // slot along it is a group of ITEMS items, SPACING positions apart, and the items that make no whole group have a
 // slot each. The spacing is a constant, so the compiler can tell a group's elements apart and load them together.
 //
-// Generated code defines ITEMS, SPACING and TWO_COPIES.
+// Generated code defines ITEMS, SPACING, TWO_COPIES and STRIDES, which is false if the grid covers every slot.
 
 namespace ek {
 
@@ -17,7 +17,7 @@ struct Stride {
 
     EK_DEVICE bool more() const { return at < end; }
     // Not `at += step`, which could wrap.
-    EK_DEVICE void advance() { at = end - at > step ? at + step : end; }
+    EK_DEVICE void advance() { at = STRIDES && end - at > step ? at + step : end; }
 };
 
 template <u32 D> EK_DEVICE u32 along(Dim dim) { return D == 0 ? dim.x : D == 1 ? dim.y : dim.z; }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::line::{Line, State};
 use crate::driver::{DriverError, DriverResult, Function, MemoryKind, Shape};
-use crate::geometry::{Geometry, Job, Words, product, requested_block};
+use crate::geometry::{Geometry, Job, Words, requested_block};
 use crate::gpu::refused;
 use crate::handles::Block;
 use crate::kernels::Request;
@@ -81,7 +81,7 @@ impl Line {
         if pattern == Pattern::For && item_count(launch.domain) == 0 {
             return if launch.tuning.synchronous { self.wait() } else { Ok(()) };
         }
-        let variant = &Variant::of(launch, pattern, block.map(|block| product(block) as u32));
+        let variant = &Variant::of(launch, pattern, block, device);
         let kernel = self.gpu.kernels.get(&Request { driver, context, instance, launch, variant })?;
         let job = Job { launch, variant, design: &kernel.design, occupancy: kernel.occupancy, device, block };
         let geometry = job.geometry();

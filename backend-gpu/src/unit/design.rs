@@ -67,7 +67,11 @@ impl Design {
         let light = weight <= LIGHT_WEIGHT && value_bytes <= SMALL_VALUE_BYTES;
         let tiny = light && weight <= TINY_WEIGHT;
 
-        let usual = if variant.pattern == Pattern::Reduce && light { REDUCTION_THREADS } else { THREADS };
+        let usual = match variant.pattern {
+            Pattern::Reduce if light => REDUCTION_THREADS,
+            pattern if pattern.is_tiled() => TILE_THREADS,
+            _ => THREADS,
+        };
         let restricted = program.views.iter().enumerate();
         let restricted = restricted.filter(|(_, view)| matches!(view.kind, ViewKind::Read | ViewKind::Write));
         let restricted: Vec<_> = restricted.map(|(position, _)| position).take(RESTRICTED_VIEWS).collect();

@@ -45,13 +45,13 @@ struct Unit<'a> {
 
 impl Unit<'_> {
     fn constants(&self) -> String {
-        let Variant { pattern, rank, listed, stepped, narrow, .. } = *self.variant;
+        let Variant { pattern, rank, listed, stepped, narrow, strides, .. } = *self.variant;
         let Design { items, spacing, batch, two_copies, .. } = *self.design;
         let (rank, scans) = (rank.max(1), pattern == Pattern::Scan);
         format!(
             "constexpr u32 RANK = {rank}, ITEMS = {items}, SPACING = {spacing}, BATCH = {batch};\n\
              constexpr bool LISTED = {listed}, STEPPED = {stepped}, NARROW = {narrow};\n\
-             constexpr bool TWO_COPIES = {two_copies}, SCANS = {scans};\n\
+             constexpr bool TWO_COPIES = {two_copies}, STRIDES = {strides}, SCANS = {scans};\n\
              using Position = {};\n",
             if narrow { "u32" } else { "u64" }
         )

@@ -4,6 +4,9 @@ use einkorn_core::backend::device::{Domain, Launch, MAX_RANK};
 use einkorn_core::ir::{CapturedView, Program, view_field};
 use smallvec::SmallVec;
 
+use crate::driver::Properties;
+use crate::geometry::{is_covered, product};
+
 /// Numbers below this are narrow: the sum of two fits 32 bits.
 const NARROW: u64 = 1 << 31;
 
@@ -54,6 +57,8 @@ pub(crate) struct Variant {
     pub(crate) stepped: bool,
     /// Whether the number of items, every index, and every view's extents and strides are narrow.
     pub(crate) narrow: bool,
+    /// Whether the grid may be too small to cover the domain at once. Without that loop a kernel needs fewer registers.
+    pub(crate) strides: bool,
     /// The threads of a block, if the user has fixed them.
     pub(crate) threads: Option<u32>,
     /// Whether a thread takes one item at a time, because the user has said what a block takes.
@@ -63,7 +68,7 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
-    pub(crate) fn of(launch: &Launch<'_>, pattern: Pattern, threads: Option<u32>) -> Self {
+    pub(crate) fn of(launch: &Launch<'_>, pattern: Pattern, block: Option<[u32; 3]>, device: &Properties) -> Self {
         let domain = launch.domain;
         let axes = &domain.axes[..domain.rank];
         // Narrow numbers have only low bits, so their union is narrow too.
@@ -86,7 +91,8 @@ impl Variant {
             listed: domain.list.is_some(),
             stepped: axes.iter().any(|axis| axis.step != 1),
             narrow: widest < NARROW,
-            threads,
+            strides: pattern != Pattern::For || !is_covered(launch, block, device),
+            threads: block.map(|block| product(block) as u32),
             single: launch.tuning.tile.is_some(),
             unit_axes,
         }

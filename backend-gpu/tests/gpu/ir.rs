@@ -7,7 +7,7 @@ use einkorn_core::ir::*;
 
 pub const HERE: SourceLocation = SourceLocation { file: "odd \"name\"\\\n.rs", line: 7 };
 pub const F64: Type = Type::Scalar(Scalar::F64);
-const FAILED: Label = Label(0);
+pub const FAILED: Label = Label(0);
 
 pub fn number(value: u64) -> Operand {
     Operand::Literal(Scalar::U64, value)
@@ -257,4 +257,26 @@ pub fn prefixes(element: Type, rank: usize) -> Builder {
         let element = f.element(0, &f.index());
         f.set(&element, f.variable(3).get());
     })
+}
+
+impl Body {
+    /// Runs what `write` adds once for each `u64` below a nonzero count. A function has at most one such loop.
+    pub fn repeat(&mut self, count: u64, write: impl FnOnce(&mut Self, Operand)) {
+        let counter = self.temporary(Type::USIZE, Value::Zero);
+        let start = self.0.body.len();
+        write(self, counter.get());
+        self.push(Statement::Assign(counter.clone(), Value::Binary(Binary::Add, counter.get(), number(1))));
+        let done = self.binary(Binary::Eq, counter.get(), number(count));
+        self.push(Statement::If(done, vec![Statement::Goto(Label(1))], vec![]));
+        let body = self.0.body.split_off(start);
+        self.0.body.extend([Statement::Loop(body), Statement::Label(Label(1))]);
+    }
+}
+
+impl Builder {
+    /// Adds site 1, a race.
+    pub fn with_race(mut self) -> Self {
+        self.program.sites.push(Site { location: HERE, kind: SiteKind::Race });
+        self
+    }
 }

@@ -1,5 +1,8 @@
 //! The layer above the driver, on the simulator, with programs written directly in the IR.
 
+mod failures;
 mod ir;
+mod memory;
 mod patterns;
+mod printer;
 mod rig;

@@ -2,10 +2,10 @@
 
 use einkorn_core::Settings;
 use einkorn_core::backend::device::{Destination, Tuning};
-use einkorn_core::ir::{Binary, Place, Type};
+use einkorn_core::ir::{Binary, Place, Step, Type, ViewKind};
 
-use crate::ir::{self, Body, F64, Steps};
-use crate::rig::{Buffer, Job, Rig};
+use crate::ir::{self, Body, Builder, F64, Steps};
+use crate::rig::{Buffer, Job, Rig, hold};
 
 fn tunings() -> [Tuning; 5] {
     let (blocks, threads) = (Some([3, 2, 1]), Some([7, 5, 1]));
@@ -156,4 +156,72 @@ fn reproducible_sums_follow_the_tree_over_neighbours() {
             assert!(output.read().unwrap() == expected, "{count}");
         }
     }
+}
+
+fn slotwise(slots: usize) -> impl FnOnce(&mut Body, [Place; 3]) {
+    move |f, places| {
+        f.repeat(slots as u64, |f, slot| {
+            let [sum, a, b] = places.map(|place| place.step(Step::Index(slot.clone())));
+            let value = f.binary(Binary::Add, a.get(), b.get());
+            f.set(&sum, value);
+        });
+    }
+}
+
+#[test]
+fn large_values_are_summed_or_refused_with_their_size() {
+    let Rig { space, .. } = &Rig::plain();
+    for slots in [11, 181] {
+        let words = Vec::from_iter((0..300).flat_map(|i| vec![i * i; slots]));
+        let (values, prefixes) = (Buffer::new(space, &[300], &words), Buffer::new(space, &[300], &words));
+        let sum = ir::read(Type::USIZE.array(slots), 1).reducer(true, slotwise(slots)).build();
+        let scan = ir::prefixes(Type::USIZE.array(slots), 1).reducer(true, slotwise(slots)).build();
+        assert_eq!(Job::new(sum, &[300], &[&values]).value(space).unwrap(), vec![8_955_050; slots]);
+        assert_eq!(Job::new(scan, &[300], &[&values, &prefixes]).value(space).unwrap(), vec![8_955_050; slots]);
+        assert_eq!(prefixes.read().unwrap()[299 * slots..], vec![8_955_050 - 299 * 299; slots]);
+    }
+    let huge = ir::read(Type::USIZE.array(5000), 1).reducer(true, slotwise(5000)).build();
+    assert_eq!(
+        Job::new(huge, &[0], &[&Buffer::zeros(space, &[0])]).value(space).unwrap_err().to_string(),
+        "cannot launch kernel `job`: its reducer's value needs 40000 bytes, but 32768 are available on a GPU"
+    );
+}
+
+#[test]
+fn large_captures_do_not_make_a_launch_wait() {
+    let Rig { space, .. } = &Rig::plain();
+    for words in [50, 75, 640] {
+        let captures = [Type::view(ViewKind::Write, Type::USIZE, 1), Type::USIZE.array(words)];
+        let program = Builder::new(Type::USIZE, &captures, ir::unit(), |f| {
+            let index = f.index();
+            let element = f.element(0, &index);
+            let sum = f.binary(Binary::Add, element.get(), f.capture(1).step(Step::Index(index[0].clone())).get());
+            f.set(&element, sum);
+        });
+        let (program, count) = (program.build(), words as u64);
+        let sums = Buffer::zeros(space, &[count]);
+        let held = hold(space);
+        for factor in [1, 10, 100] {
+            let mut job = Job::new(program, &[count], &[&sums]);
+            job.parameters.extend((0..count).map(|at| at * factor));
+            job.launch(space).unwrap();
+        }
+        drop(held);
+        assert_eq!(sums.read().unwrap(), Vec::from_iter((0..count).map(|at| at * 111)));
+    }
+}
+
+#[test]
+fn new_sizes_and_instances_compile_nothing() {
+    let dumps = tempfile::tempdir().unwrap();
+    let Rig { space, monitor } = &Rig::new(Settings::new().dump_kernels(dumps.path()), |options| options);
+    let sum = ir::read(Type::USIZE, 2).summed().build();
+    for shape in [[5, 1], [1, 5], [64, 64], [3, 1000]] {
+        let space = &space.new_instance().unwrap();
+        assert_eq!(Job::new(sum, &shape, &[&Buffer::zeros(space, &shape)]).value(space).unwrap(), [0]);
+    }
+    assert_eq!(monitor.counters().live.modules, 1);
+    let files = Vec::from_iter(std::fs::read_dir(dumps.path()).unwrap().map(|entry| entry.unwrap().path()));
+    assert_eq!(files.len(), 1);
+    assert!(!einkorn_backend_gpu::compile_dumped(space.driver().compiler(), &files[0]).unwrap().is_empty());
 }

@@ -1,11 +1,13 @@
 //! A simulated device, and launches on it.
 
 use std::alloc::Layout;
+use std::any::Any;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use einkorn_backend_sim::{Monitor, Sim, SimDriver, SimOptions};
+use einkorn_backend_gpu::driver::Stream;
+use einkorn_backend_sim::{Hold, Monitor, Sim, SimDriver, SimOptions};
 use einkorn_core::backend::device::{Axis, Destination, Domain, Launch, MAX_RANK, Tuning};
 use einkorn_core::backend::{Allocation, Context, Engine, Transfer};
 use einkorn_core::ir::Program;
@@ -133,4 +135,10 @@ impl Job {
         self.launch_into(space, Destination::Host(NonNull::from(&mut words[..]).cast()))?;
         Ok(words)
     }
+}
+
+/// Stalls an instance's stream until the guard is dropped.
+pub fn hold(space: &Sim) -> Hold<'_> {
+    let driver = (&**space.driver() as &dyn Any).downcast_ref::<SimDriver>().unwrap();
+    driver.hold(Stream(space.stream().unwrap())).unwrap()
 }

@@ -80,6 +80,25 @@ pub(crate) fn product(sizes: [u32; 3]) -> u64 {
     sizes.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
 }
 
+/// Whether a loop's grid is sure to have a thread for every slot, whatever its kernel's design.
+pub(crate) fn is_covered(launch: &Launch<'_>, block: Option<[u32; 3]>, device: &Properties) -> bool {
+    let domain = launch.domain;
+    let mut counts = [1_u64; 3];
+    for (depth, &axis) in Pattern::For.loop_order(domain)[..domain.rank].iter().enumerate() {
+        counts[depth.min(2)] = counts[depth.min(2)].saturating_mul(domain.axes[usize::from(axis)].count);
+    }
+    // In a box, a block that is not fixed is no larger than the domain along any dimension.
+    let spare = |at: usize| match block {
+        Some(block) => u64::from(block[at]),
+        None if domain.rank > 1 => counts[at].min(THREADS.into()),
+        None => THREADS.into(),
+    };
+    let threads = (0..dimensions(Pattern::For, domain.rank)).map(|at| counts[at].saturating_add(spare(at)));
+    launch.tuning.blocks.is_none()
+        && threads.fold(1, u64::saturating_mul) <= MOST_THREADS
+        && counts.iter().zip(device.max_grid).all(|(&count, most)| count <= most.into())
+}
+
 /// How one launch is dealt out.
 #[derive(Debug)]
 pub(crate) struct Geometry {
@@ -241,3 +260,6 @@ fn reciprocal(divisor: u64) -> [u64; 2] {
     let multiplier = (((1_u128 << bits) - u128::from(divisor)) << 64) / u128::from(divisor) + 1;
     [multiplier as u64, u64::from(bits.min(1)) | u64::from(bits.saturating_sub(1)) << 32]
 }
+
+#[cfg(test)]
+mod tests;
