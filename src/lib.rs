@@ -30,8 +30,8 @@ pub use einkorn_core::{
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{Complex, Number, Real, erf, erfc, gamma, ln_gamma};
 pub use einkorn_core::{
-    DefaultMemory, DefaultSpace, Error, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, Result,
-    Settings, atomic, backend, settings,
+    DefaultMemory, DefaultSpace, Error, Event, ExecutionSpace, HostAccessible, HostMemory, MemorySpace,
+    Result, Settings, atomic, backend, settings,
 };
 pub use einkorn_core::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
 pub use runtime::{HostSpace, Runtime, RuntimeBuilder, initialize};

@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use einkorn_core::backend::{Backend, Context, Instance, Memory};
+use einkorn_core::backend::{Backend, Context, Memory};
 use einkorn_core::{ExecutionSpace, HostAccessible, MemorySpace, Placement, Result};
 
 use crate::allocator::GpuAllocator;
@@ -80,10 +80,7 @@ pub struct GpuSpace<P> {
 
 impl<P: Platform + 'static> GpuSpace<P> {
     fn from_queue(queue: Arc<Queue>) -> Self {
-        let family = &queue.gpu.family;
-        let instance = Instance::new(&family.context, queue.clone());
-        let allocator = GpuAllocator { queue: queue.clone(), kind: family.by_strategy(MemoryKind::Device) };
-        Self { memory: GpuMemory(Memory::new(instance, Arc::new(allocator)), PhantomData), queue }
+        Self { memory: GpuMemory(queue.clone().into_memory(), PhantomData), queue }
     }
 
     /// Starts the backend on a device that is already open, as tests of a driver do.

@@ -43,8 +43,8 @@ pub use reduce::{
 };
 pub use settings::Settings;
 pub use space::{
-    DefaultMemory, DefaultSpace, ExecutionSpace, HostAccessible, HostMemory, MemorySpace, PageLockedMemory,
-    Placement, UnifiedMemory,
+    DefaultMemory, DefaultSpace, Event, ExecutionSpace, HostAccessible, HostMemory, MemorySpace,
+    PageLockedMemory, Placement, UnifiedMemory,
 };
 pub use value::{AnyBits, Capture, DeviceCopy, DeviceType};
 pub use view::{

@@ -28,7 +28,12 @@ fn empty_program() -> &'static Program {
     Box::leak(Box::new(Program {
         id: 0,
         location: SourceLocation { file: file!(), line: line!() },
-        functions: vec![Function { name: String::new(), variables, parameters: 0, body: vec![Statement::Return(true)] }],
+        functions: vec![Function {
+            name: String::new(),
+            variables,
+            parameters: 0,
+            body: vec![Statement::Return(true)],
+        }],
         sites: vec![],
         captures: vec![],
         views: vec![],
@@ -44,7 +49,16 @@ fn shape(program: &'static Program, counts: &[u64], tuning: &Tuning) -> Result<S
     let axes = std::array::from_fn(|axis| Axis { start: 0, count: *counts.get(axis).unwrap_or(&0), step: 1 });
     let domain = &Domain { rank, axes, order: std::array::from_fn(|axis| axis as u8), list: None };
     let result = Destination::Nowhere;
-    let launch = &Launch { label: "", program, parameters: &[], view_labels: &[], domain, proven: &[], tuning, result };
+    let launch = &Launch {
+        label: "",
+        program,
+        parameters: &[],
+        view_labels: &[],
+        domain,
+        proven: &[],
+        tuning,
+        result,
+    };
     let block = requested_block(launch, Pattern::For, device)?;
     let variant = &Variant::of(launch, Pattern::For, block, device);
     let design = &Design::new(program, variant, device.parameter_bytes)?;
@@ -120,9 +134,15 @@ fn reciprocals_divide_exactly() {
     let mut random = fastrand::Rng::with_seed(8);
     let mut number = || (random.u64(..) >> random.u32(..64)).max(1);
     let pairs = Vec::from_iter((0..10_000).map(|_| (number(), number())));
-    for (n, divisor) in pairs.into_iter().chain([1, 2, 3, 1 << 63, u64::MAX].map(|divisor| (u64::MAX, divisor))) {
+    for (n, divisor) in
+        pairs.into_iter().chain([1, 2, 3, 1 << 63, u64::MAX].map(|divisor| (u64::MAX, divisor)))
+    {
         let [multiplier, shifts] = reciprocal(divisor);
         let high = ((u128::from(multiplier) * u128::from(n)) >> 64) as u64;
-        assert_eq!((high + ((n - high) >> (shifts as u32))) >> (shifts >> 32), n / divisor, "{n} / {divisor}");
+        assert_eq!(
+            (high + ((n - high) >> (shifts as u32))) >> (shifts >> 32),
+            n / divisor,
+            "{n} / {divisor}"
+        );
     }
 }

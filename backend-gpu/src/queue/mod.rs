@@ -11,12 +11,12 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use einkorn_core::backend::device::{Device, Launch};
-use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Marker};
+use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Instance, Marker, Memory};
 use einkorn_core::{Error, Result};
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 
 use crate::allocator::GpuAllocator;
-use crate::driver::Stream;
+use crate::driver::{MemoryKind, Stream};
 use crate::gpu::{Gpu, report};
 use crate::handles::Point;
 use line::Line;
@@ -47,6 +47,14 @@ impl Queue {
         let queue = Arc::new(Self { gpu: gpu.clone(), identity, line: RwLock::new(Some(line)) });
         gpu.family.register(&queue);
         Ok(queue)
+    }
+
+    /// Makes the queue an instance of its runtime, and returns the memory that the strategy chooses for its views.
+    pub(crate) fn into_memory(self: Arc<Self>) -> Memory {
+        let family = &self.gpu.family;
+        let (instance, kind) =
+            (Instance::new(&family.context, self.clone()), family.by_strategy(MemoryKind::Device));
+        Memory::new(instance, Arc::new(GpuAllocator { queue: self, kind }))
     }
 
     /// The stream and its state, unless the queue has closed.
@@ -150,6 +158,10 @@ unsafe impl Executor for Queue {
         let line = self.open_line("copy on", self.identity.name)?;
         // SAFETY: the stream is live, and the caller vouches for the memory.
         line.check(unsafe { line.driver().copy(line.stream, destination, source, bytes) })
+    }
+
+    fn new_instance(&self) -> Result<Option<Memory>> {
+        Ok(Some(Self::new(&self.gpu)?.into_memory()))
     }
 
     fn raw_stream(&self) -> Option<NonNull<c_void>> {

@@ -68,7 +68,12 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
-    pub(crate) fn of(launch: &Launch<'_>, pattern: Pattern, block: Option<[u32; 3]>, device: &Properties) -> Self {
+    pub(crate) fn of(
+        launch: &Launch<'_>,
+        pattern: Pattern,
+        block: Option<[u32; 3]>,
+        device: &Properties,
+    ) -> Self {
         let domain = launch.domain;
         let axes = &domain.axes[..domain.rank];
         // Narrow numbers have only low bits, so their union is narrow too.

@@ -89,11 +89,17 @@ fn threads_on_one_instance_get_their_own_value_or_an_error() {
 #[test]
 fn a_race_names_both_items() {
     let Rig { space, .. } = &Rig::plain();
-    let program = Builder::new(ir::index_of_rank(2), &[Type::view(ViewKind::Shared, Type::USIZE, 1)], ir::unit(), |f| {
-        let (view, value) = (f.capture(0), f.temporary(Type::USIZE, Value::Zero));
-        let (pointer, label) = (view.field(view_field::POINTER).get(), view.field(view_field::LABEL).get());
-        f.push(Statement::Shared { pointer, value, store: true, site: 1, label, on_race: FAILED });
-    });
+    let program = Builder::new(
+        ir::index_of_rank(2),
+        &[Type::view(ViewKind::Shared, Type::USIZE, 1)],
+        ir::unit(),
+        |f| {
+            let (view, value) = (f.capture(0), f.temporary(Type::USIZE, Value::Zero));
+            let (pointer, label) =
+                (view.field(view_field::POINTER).get(), view.field(view_field::LABEL).get());
+            f.push(Statement::Shared { pointer, value, store: true, site: 1, label, on_race: FAILED });
+        },
+    );
     let element = Buffer::zeros(space, &[1]);
     let mut job = Job::new(program.with_race().build(), &[2, 1], &[&element]);
     (job.domain.axes[0].start, job.domain.axes[0].step, job.domain.axes[1].start) = (5, 3, 9);

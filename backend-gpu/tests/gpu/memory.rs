@@ -37,17 +37,19 @@ fn a_block_is_reused_only_where_pending_work_cannot_see_it() {
 #[test]
 fn a_million_mixed_cycles_stay_flat() {
     let Rig { space, monitor } = &Rig::plain();
-    let mut random = fastrand::Rng::with_seed(3);
-    let mut live = [const { None }; 2];
-    let mut cycles = |count| {
-        for _ in 0..count {
-            let size = 1 + random.usize(..1 << 16) / (1 << random.u32(..8));
-            live[random.usize(..2)] = Some(bytes(space.memory(), size).unwrap());
-        }
-        monitor.counters().live.bytes
-    };
-    let (early, late) = (cycles(500_000), cycles(500_000));
-    assert!(late < 4 << 20 && late <= early + early / 10, "{early} bytes grew to {late}");
+    // At most three blocks are live at once below, so three of each size are all that the pool may ever need.
+    for size in (256..=1 << 16).step_by(256) {
+        drop([(); 3].map(|()| bytes(space.memory(), size).unwrap()));
+    }
+    let full = monitor.counters();
+    assert!(full.live.bytes < 4 << 20, "{full:?}");
+    let (mut random, mut live) = (fastrand::Rng::with_seed(3), [const { None }; 2]);
+    for _ in 0..1_000_000 {
+        let size = 1 + random.usize(..1 << 16) / (1 << random.u32(..8));
+        live[random.usize(..2)] = Some(bytes(space.memory(), size).unwrap());
+    }
+    let after = monitor.counters();
+    assert_eq!((after.allocations, after.live.bytes), (full.allocations, full.live.bytes));
 }
 
 #[test]

@@ -177,7 +177,10 @@ fn large_values_are_summed_or_refused_with_their_size() {
         let sum = ir::read(Type::USIZE.array(slots), 1).reducer(true, slotwise(slots)).build();
         let scan = ir::prefixes(Type::USIZE.array(slots), 1).reducer(true, slotwise(slots)).build();
         assert_eq!(Job::new(sum, &[300], &[&values]).value(space).unwrap(), vec![8_955_050; slots]);
-        assert_eq!(Job::new(scan, &[300], &[&values, &prefixes]).value(space).unwrap(), vec![8_955_050; slots]);
+        assert_eq!(
+            Job::new(scan, &[300], &[&values, &prefixes]).value(space).unwrap(),
+            vec![8_955_050; slots]
+        );
         assert_eq!(prefixes.read().unwrap()[299 * slots..], vec![8_955_050 - 299 * 299; slots]);
     }
     let huge = ir::read(Type::USIZE.array(5000), 1).reducer(true, slotwise(5000)).build();
@@ -195,7 +198,8 @@ fn large_captures_do_not_make_a_launch_wait() {
         let program = Builder::new(Type::USIZE, &captures, ir::unit(), |f| {
             let index = f.index();
             let element = f.element(0, &index);
-            let sum = f.binary(Binary::Add, element.get(), f.capture(1).step(Step::Index(index[0].clone())).get());
+            let sum =
+                f.binary(Binary::Add, element.get(), f.capture(1).step(Step::Index(index[0].clone())).get());
             f.set(&element, sum);
         });
         let (program, count) = (program.build(), words as u64);

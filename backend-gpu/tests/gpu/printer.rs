@@ -102,13 +102,15 @@ fn floats_are_exact_and_saturate() {
 
 #[test]
 fn tables_and_empty_values_keep_their_layout() {
-    let gap = Type::tuple([Type::Scalar(Scalar::U8), F64.array(0), Type::Scalar(Scalar::U8), ir::unit(), F64]);
+    let gap =
+        Type::tuple([Type::Scalar(Scalar::U8), F64.array(0), Type::Scalar(Scalar::U8), ir::unit(), F64]);
     let write = |f: &mut Body| {
         let (row, index) = (f.element(0, &f.index()), f.index().remove(0));
         for (at, value) in [0.1, f64::INFINITY].into_iter().enumerate() {
             let bytes = [1, 2, value.to_bits()].repeat(20).into_iter().flat_map(u64::to_le_bytes).collect();
             let table = f.temporary(gap.clone().array(20), Value::Constant(bytes));
-            let entry = f.temporary(table.ty.clone(), Value::Use(table.get())).step(Step::Index(index.clone()));
+            let entry =
+                f.temporary(table.ty.clone(), Value::Use(table.get())).step(Step::Index(index.clone()));
             f.temporary(ir::unit().pointer(), Value::AddressOf(entry.field(3)));
             f.temporary(F64.array(0), Value::Use(entry.field(1).get()));
             f.set(&row.at(at).field(2), entry.field(2).get());

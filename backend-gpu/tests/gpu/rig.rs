@@ -62,12 +62,11 @@ impl Buffer {
     fn copy(&self, destination: NonNull<u8>, source: NonNull<u8>, to_host: bool) -> Result<()> {
         let transfer =
             Transfer { destination, source, bytes: self.allocation.bytes(), to_host, from_host: !to_host };
-        // SAFETY: the callers pass this allocation and a slice of its size.
         if transfer.bytes == 0 {
-            Ok(())
-        } else {
-            unsafe { self.allocation.memory().allocator().copy(transfer) }
+            return Ok(());
         }
+        // SAFETY: the callers pass this allocation and a slice of its size.
+        unsafe { self.allocation.memory().allocator().copy(transfer) }
     }
 
     pub fn read(&self) -> Result<Vec<u64>> {

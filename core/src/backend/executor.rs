@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::Allocator;
+use super::{Allocator, Memory};
 use crate::{Error, Result};
 
 /// The family that an execution space belongs to.
@@ -95,6 +95,11 @@ pub unsafe trait Executor: Any + Send + Sync {
     ) -> Result<()> {
         let backend = self.identity().name.to_owned();
         Err(Error::Backend { backend, message: "it cannot queue copies".to_owned() })
+    }
+
+    /// The memory of a new instance on the same device, if the backend has use for more than one.
+    fn new_instance(&self) -> Result<Option<Memory>> {
+        Ok(None)
     }
 
     /// The vendor's handle of the queue, such as a `CUstream`, if it has one.

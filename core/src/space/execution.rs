@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::mem::MaybeUninit;
 
-use super::{DefaultMemory, MemorySpace};
+use super::{DefaultMemory, Event, MemorySpace};
 use crate::backend::{Instance, Memory};
 use crate::tools::{Region, Section};
 use crate::{AsViewMut, Kernel, Policy, Reduction, Result, launch};
@@ -164,6 +164,16 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
         self.instance().context().fence(label)
     }
 
+    /// Marks the present end of this instance's queue, without waiting for a GPU.
+    fn event(&self) -> Result<Event> {
+        Event::at_end(self.instance())
+    }
+
+    /// Holds this instance's later work until `event` has been reached. Within one device the host does not wait.
+    fn wait_for(&self, event: &Event) -> Result<()> {
+        event.hold(self.instance())
+    }
+
     /// Begins a region for profiling tools, which ends when the guard is dropped.
     #[inline]
     fn region(&self, label: &str) -> Region {
@@ -197,6 +207,14 @@ impl DefaultSpace {
     /// The same instance as `space`, with its type forgotten.
     pub fn from_space(space: &impl ExecutionSpace) -> Self {
         Self::from_memory(space.memory().handle().clone())
+    }
+
+    /// On a GPU, another instance on the same device, whose work may overlap with this one's. On the host, where
+    /// launches return only when they have run, this instance again.
+    pub fn new_instance(&self) -> Result<Self> {
+        let instance = self.instance();
+        instance.context().admit("add an instance to", self.name())?;
+        Ok(instance.executor().new_instance()?.map_or_else(|| self.clone(), Self::from_memory))
     }
 
     pub(crate) fn from_memory(memory: Memory) -> Self {

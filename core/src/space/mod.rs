@@ -1,8 +1,10 @@
 //! Where kernels run and where data lives.
 
+mod event;
 mod execution;
 mod memory;
 
+pub use event::Event;
 pub use execution::{DefaultSpace, ExecutionSpace};
 pub use memory::{
     DefaultMemory, HostAccessible, HostMemory, MemorySpace, PageLockedMemory, Placement, UnifiedMemory,
