@@ -13,6 +13,8 @@ pub(crate) const ITEMS: u32 = 4;
 pub(crate) const REDUCTION_ITEMS: u32 = 8;
 /// The largest value of a reducer that is kept in registers several times over.
 pub(crate) const SMALL_VALUE_BYTES: usize = 64;
+/// The largest capture that each thread copies, in order to specialise the views in it.
+pub(crate) const COPIED_CAPTURE_BYTES: usize = 2048;
 /// The distance between a thread's items over one axis. In a box they are neighbours.
 pub(crate) const SPACING: u32 = 128;
 

@@ -142,8 +142,8 @@ unsafe impl Executor for Queue {
         let own =
             (marker as &dyn Any).downcast_ref::<GpuMarker>().filter(|own| own.point.is_of(&self.gpu.driver));
         match (own, self.line()) {
-            // SAFETY: the stream and the event are live ones of this driver.
             (Some(own), Some(line)) => {
+                // SAFETY: the stream and the event are live ones of this driver.
                 line.check(unsafe { line.driver().queue_wait(line.stream, own.point.event) })
             }
             _ => marker.wait(),

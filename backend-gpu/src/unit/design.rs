@@ -72,9 +72,8 @@ impl Design {
             pattern if pattern.is_tiled() => TILE_THREADS,
             _ => THREADS,
         };
-        let restricted = program.views.iter().enumerate();
-        let restricted = restricted.filter(|(_, view)| matches!(view.kind, ViewKind::Read | ViewKind::Write));
-        let restricted: Vec<_> = restricted.map(|(position, _)| position).take(RESTRICTED_VIEWS).collect();
+        let is_alone = |view: &usize| matches!(program.views[*view].kind, ViewKind::Read | ViewKind::Write);
+        let restricted: Vec<_> = specialised_views(program).filter(is_alone).take(RESTRICTED_VIEWS).collect();
         let crossed = super::crossing::crosses(program, variant);
         let mut design = Self {
             items: 1,
@@ -153,6 +152,12 @@ impl Design {
             Pattern::OrderedReduce | Pattern::Scan => 8 + (warps + rows) * self.value_size(),
         }
     }
+}
+
+/// The positions in `Program::views` of those that a kernel patches, in a copy of their capture.
+pub(crate) fn specialised_views(program: &Program) -> impl Iterator<Item = usize> {
+    let bytes = |view: usize| program.captures[program.views[view].capture].ty.layout().size;
+    (0..program.views.len()).filter(move |&view| bytes(view) <= COPIED_CAPTURE_BYTES)
 }
 
 /// The words of the parameter block.

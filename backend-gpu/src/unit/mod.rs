@@ -12,7 +12,7 @@ use einkorn_core::ir::{Entry, FunctionId, Program, Type, view_field};
 
 use crate::print::Printer;
 use crate::print::types::{field_name, is_empty};
-use design::{Design, WIDEST_WARP, capture_words};
+use design::{Design, WIDEST_WARP, capture_words, specialised_views};
 use variant::{Pattern, Variant};
 
 /// The source of the kernel called `name`.
@@ -213,15 +213,16 @@ impl Unit<'_> {
         for position in &self.design.restricted {
             parameters += &format!(",\n        void* __restrict__ elements{position}");
         }
+        let views = || specialised_views(self.program);
         let mut pointers = String::new();
         for capture in self.present() {
             // Only a capture that is changed is copied, so that a table can be indexed where it lies.
-            let copied = self.program.views.iter().any(|view| view.capture == capture);
+            let copied = views().any(|position| self.program.views[position].capture == capture);
             let name = self.capture_name(capture);
             body += &format!("    auto{} {name} = captures.{name};\n", if copied { "" } else { "&" });
             pointers += &format!(", &{name}");
         }
-        body.extend((0..self.program.views.len()).map(|position| self.specialise(position)));
+        body.extend(views().map(|position| self.specialise(position)));
         let least = if self.variant.pattern == Pattern::For { 1 } else { WIDEST_WARP };
         let threads = self.design.threads.max(least);
         format!(
