@@ -10,6 +10,7 @@ mod managed;
 mod order;
 mod programs;
 mod reduce;
+mod regressions;
 mod reproducible;
 mod scan;
 mod spaces;
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
         order::CASES,
         programs::CASES,
         reduce::CASES,
+        regressions::CASES,
         reproducible::CASES,
         scan::CASES,
         spaces::CASES,

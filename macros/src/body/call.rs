@@ -81,6 +81,8 @@ impl Body {
         let (body, body_tree) = self.expr(&closure.body)?;
         let free = self.scope.leave_closure();
         self.scope.close(mark);
+        // rustc checks the borrows in a closure even where the closure itself is dead code.
+        let body = body.map_shadow(|body| ours!(span=> { __ek::never(); #body }));
         let (capture, output) = (closure.capture, &closure.output);
         let code = tree::Lambda { parameters, result: self.result_depth(output), body: body_tree };
         let kind = ExprKind::Closure { code, free, by_value: capture.is_some() };
