@@ -1,6 +1,6 @@
 //! The names that most programs use: `use einkorn::prelude::*;`.
 
-pub use crate::atomic::Atomic;
+pub use crate::atomic::{Atomic, Scatter};
 pub use crate::{All, Any, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Sum};
 pub use crate::{Capture, DeviceCopy, device, kernel};
 pub use crate::{ExecutionSpace, MemorySpace, Policy, Settings};

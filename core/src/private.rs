@@ -17,7 +17,9 @@ pub use crate::{AnyBits, Capture, DeviceCopy, DeviceType, Result};
 
 /// The extension traits that device code needs in scope.
 pub mod traits {
-    pub use crate::atomic::companions::{AtomicMethods as _, OrderMethods as _, OutcomeMethods as _};
+    pub use crate::atomic::companions::{
+        AtomicMethods as _, OrderMethods as _, OutcomeMethods as _, ScatterMethods as _, TokensMethods as _,
+    };
     pub use crate::kernel::index::ReadElement as _;
     pub use crate::kernel::pick::Source as _;
     pub use crate::kernel::write::{RefuseWrite as _, WriteView as _};

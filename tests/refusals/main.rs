@@ -12,6 +12,7 @@
 
 #![allow(dead_code, reason = "the twins only have to compile")]
 
+mod atomics;
 mod captures;
 mod language;
 mod types;

@@ -13,7 +13,9 @@ mod reduce;
 mod regressions;
 mod reproducible;
 mod scan;
+mod scatter;
 mod spaces;
+mod tokens;
 mod views;
 mod warm;
 mod writes;
@@ -35,7 +37,9 @@ fn main() -> std::process::ExitCode {
         regressions::CASES,
         reproducible::CASES,
         scan::CASES,
+        scatter::CASES,
         spaces::CASES,
+        tokens::CASES,
         views::CASES,
         warm::CASES,
         writes::CASES,

@@ -5,14 +5,8 @@ namespace ek {
 // The bits of an order. It is a literal at every call.
 constexpr u32 ACQUIRES = 1, RELEASES = 2;
 
-template <u32 BYTES> struct BitsOfSize;
-template <> struct BitsOfSize<1> { using Type = u8; };
-template <> struct BitsOfSize<2> { using Type = u16; };
-template <> struct BitsOfSize<4> { using Type = u32; };
-template <> struct BitsOfSize<8> { using Type = u64; };
-
 // A value in pieces of its alignment. As a mask, it has ones wherever the value is not padding.
-template <class T> using PieceOf = typename BitsOfSize<alignof(T)>::Type;
+template <class T> using PieceOf = typename Unsigned<alignof(T)>::Type;
 template <class T> using Pieces = Array<PieceOf<T>, sizeof(T) / alignof(T)>;
 
 template <class T> EK_DEVICE bool same_bits(const T& a, const T& b, const Pieces<T>& mask) {
@@ -101,7 +95,7 @@ EK_WORD_OPERATION(word_xor, atomic_xor, PieceOf<T>)
 // A cell of 1, 2, 4 or 8 bytes is changed through the aligned word around it, unless that word reaches beyond the
 // view. Every other cell has a lock, chosen by its address.
 template <class T> constexpr bool FITS_WORD = sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0;
-template <class T> using WordAround = typename BitsOfSize<sizeof(T) == 8 ? 8 : 4>::Type;
+template <class T> using WordAround = typename Unsigned<sizeof(T) == 8 ? 8 : 4>::Type;
 
 template <class T> EK_DEVICE u32 offset_in_word(const T* place) {
     return u32(reinterpret_cast<u64>(place) % sizeof(WordAround<T>));
@@ -115,7 +109,7 @@ template <class T> EK_DEVICE bool has_word(const T* place, const T* first, const
 
 template <class T> EK_DEVICE T exchange_in_word(T* place, const T& current, const T& next, const Pieces<T>& mask) {
     using Word = WordAround<T>;
-    using Bits = typename BitsOfSize<sizeof(T)>::Type;
+    using Bits = typename Unsigned<sizeof(T)>::Type;
     const u32 offset = offset_in_word(place), shift = 8 * offset;
     Word* const word = reinterpret_cast<Word*>(reinterpret_cast<u8*>(place) - offset);
     const Word ours = Word(bit_cast<Bits>(mask)) << shift;
@@ -183,7 +177,7 @@ template <class T> EK_DEVICE T cell_load(const Worker& worker, u32 order, T* pla
     bool done = false;
     if constexpr (FITS_WORD<T>) {
         done = sizeof(T) == alignof(T) || has_word(place, first, last);
-        if (done) value = bit_cast<T>(load_relaxed(reinterpret_cast<typename BitsOfSize<sizeof(T)>::Type*>(place)));
+        if (done) value = bit_cast<T>(load_relaxed(reinterpret_cast<typename Unsigned<sizeof(T)>::Type*>(place)));
     }
     for (u64 count; !done && !try_read(lock_of(worker, place), place, value, count);) pause();
     after_access(order, place, false);
@@ -210,6 +204,27 @@ EK_DEVICE T cell_compare_exchange(const Worker& worker, u32 order, T* place, con
 EK_DEVICE void back_off(u64 attempts) {
     EK_NO_UNROLL
     for (u32 left = u32(lesser<u64>(attempts / 2, 2048)); left > 0; --left) pause();
+}
+
+// Tries one token, and returns it, or `count` if it is taken. Threads start apart, and step by a prime that exceeds
+// every count, so each reaches all the tokens and soon leaves a crowded stretch.
+EK_DEVICE u64 token_try(const Worker&, u32* flags, u64 spacing, u64 count, u64 attempt) {
+    const Dim at = block_index(), grid = grid_size(), size = block_size();
+    const u32 thread = (at.x + grid.x * (at.y + grid.y * at.z)) * (size.x * size.y * size.z) + thread_number();
+    u32 token = thread % u32(count);
+    if (attempt > 0) token = u32((token + attempt % count * (6949403093ull % count)) % count);
+    u32* const flag = flags + token * spacing;
+    if (load_relaxed(flag) == 0 && atomic_swap(flag, 1u) == 0) {
+        after_access(ACQUIRES, flag, true);
+        invite_collision();
+        return token;
+    }
+    pause();
+    return count;
+}
+
+EK_DEVICE void token_release(const Worker& worker, u32* flags, u64 spacing, u64 token) {
+    word_store(worker, RELEASES, flags + token * spacing, 0u);
 }
 
 }  // namespace ek

@@ -170,6 +170,7 @@ impl Job<'_> {
         let block = self.block.unwrap_or_else(|| self.spread(threads, slots));
         let most = match reduces {
             true if one_block && self.block.is_none() => 1,
+            _ if self.variant.copied.any() => self.occupancy.blocks,
             true => REDUCTION_WAVES * self.occupancy.blocks,
             false => u64::MAX,
         };
@@ -207,7 +208,8 @@ impl Job<'_> {
             }
             blocks as u32
         });
-        let shared_bytes = self.design.shared_bytes(pattern, product(block) as u32, self.device.warp) as u32;
+        let shared_bytes = self.design.shared_bytes(pattern, product(block) as u32, self.device.warp);
+        let shared_bytes = self.variant.copied.shared_bytes(self.launch, shared_bytes) as u32;
         Shape { grid, block, shared_bytes }
     }
 

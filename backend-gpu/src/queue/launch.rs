@@ -187,6 +187,8 @@ impl Line {
     unsafe fn finish(&self, job: &Job<'_>, sequence: u64, mailbox: Option<Block>) -> Result<()> {
         // A scan's total can be ready before its last items have run, and watching unified memory would move it.
         let polls = job.variant.pattern != Pattern::Scan
+            // Blocks hand over their private copies after the value.
+            && !job.variant.copied.any()
             && !job.launch.tuning.synchronous
             && self.host_kind() == MemoryKind::PageLocked;
         let posted = mailbox.as_ref().map(|mailbox| posted(mailbox, job.design));

@@ -19,7 +19,7 @@ const RESTRICTED_VIEWS: usize = 128;
 /// Each thread holds a few values, in memory that the driver reserves for every thread that the device can run.
 const LARGEST_VALUE_BYTES: usize = 32 << 10;
 /// The shared memory that every device gives a block unasked.
-const SHARED_BYTES: usize = 48 << 10;
+pub(super) const SHARED_BYTES: usize = 48 << 10;
 const NARROWEST_WARP: u32 = 32;
 pub(crate) const WIDEST_WARP: u32 = 64;
 
@@ -67,8 +67,10 @@ impl Design {
         let light = weight <= LIGHT_WEIGHT && value_bytes <= SMALL_VALUE_BYTES;
         let tiny = light && weight <= TINY_WEIGHT;
 
+        // Like a reduction, a kernel with private copies has few blocks, each of which ends by handing over sums.
+        let gathers = variant.pattern == Pattern::Reduce || variant.copied.any();
         let usual = match variant.pattern {
-            Pattern::Reduce if light => REDUCTION_THREADS,
+            _ if gathers && light => REDUCTION_THREADS,
             pattern if pattern.is_tiled() => TILE_THREADS,
             _ => THREADS,
         };
@@ -94,7 +96,7 @@ impl Design {
         if variant.pattern.is_tiled() {
             design.fit_tiles(variant, light, tiny);
         } else if light && !variant.single {
-            let longer = variant.pattern == Pattern::Reduce && variant.rank == 1 && tiny;
+            let longer = gathers && variant.rank == 1 && tiny;
             design.items = if longer { REDUCTION_ITEMS } else { ITEMS };
             design.two_copies = true;
         }

@@ -11,7 +11,7 @@ macro_rules! headers {
 const BASE: &[&str] = headers!("base");
 
 /// The headers that generated functions call into. None needs another.
-const ON_DEMAND: &[&str] = headers!("atomics", "numbers", "maths", "shared");
+const ON_DEMAND: &[&str] = headers!("atomics", "numbers", "maths", "scatter", "shared");
 
 /// What goes before the generated functions: every header that mentions a function that they call.
 pub(super) fn prelude(used: &BTreeSet<&str>) -> String {

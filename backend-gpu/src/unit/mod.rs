@@ -6,6 +6,7 @@
 mod crossing;
 pub(crate) mod design;
 mod library;
+pub(crate) mod scatter;
 pub(crate) mod variant;
 
 use einkorn_core::ir::{Entry, FunctionId, Program, Type, view_field};
@@ -19,6 +20,7 @@ use variant::{Pattern, Variant};
 pub(crate) fn source(program: &Program, variant: &Variant, design: &Design, name: &str) -> String {
     let mut unit = Unit { program, variant, design, printer: Printer::new(program) };
     let functions = unit.printer.functions();
+    unit.printer.used.extend(variant.copied.any().then_some("privatise"));
     let glue = [unit.constants(), unit.index(), unit.captures(), unit.code()].join("\n");
     let Printer { types, used, .. } = &unit.printer;
     let before = format!("{}namespace ek {{\n\n{}{functions}", library::prelude(used), types.definitions);
@@ -171,8 +173,8 @@ impl Unit<'_> {
         text + "};\n"
     }
 
-    /// Tells the compiler what the host knows of a view: who else reaches it, a unit stride, and narrow numbers.
-    fn specialise(&self, position: usize) -> String {
+    /// A field of the view at `position`, in the kernel's copy of its capture.
+    fn view_field(&self, position: usize, field: usize) -> String {
         let view = &self.program.views[position];
         let (mut place, mut ty) = (self.capture_name(view.capture), &self.program.captures[view.capture].ty);
         let record = |ty| Type::as_record(ty).expect("a view and the path to it are records");
@@ -180,7 +182,13 @@ impl Unit<'_> {
             (place, ty) =
                 (format!("{place}.{}", field_name(record(ty), field)), &record(ty).fields[field].ty);
         }
-        let field = |field| format!("{place}.{}", field_name(record(ty), field));
+        format!("{place}.{}", field_name(record(ty), field))
+    }
+
+    /// Tells the compiler what the host knows of a view: who else reaches it, a unit stride, and narrow numbers.
+    fn specialise(&self, position: usize) -> String {
+        let view = &self.program.views[position];
+        let field = |field| self.view_field(position, field);
         let mut text = String::new();
         if self.design.restricted.contains(&position) {
             let pointer = field(view_field::POINTER);
@@ -225,10 +233,12 @@ impl Unit<'_> {
         body.extend(views().map(|position| self.specialise(position)));
         let least = if self.variant.pattern == Pattern::For { 1 } else { WIDEST_WARP };
         let threads = self.design.threads.max(least);
+        let field = |position, field| self.view_field(position, field);
+        let run = self.variant.copied.around(self.program, field, "    ek::run(code, launch, domain);\n");
         format!(
             "EK_KERNEL({threads}) void {name}({parameters}) {{\n{body}    \
-             ek::Code code{{{{launch.status, launch.failure, launch.sequence, 0, launch.locks}}{pointers}}};\n    \
-             ek::run(code, launch, domain);\n}}\nEK_EXPORT({name})\n"
+             ek::Code code{{{{launch.status, launch.failure, launch.sequence, 0, launch.locks}}{pointers}}};\n\
+             {run}}}\nEK_EXPORT({name})\n"
         )
     }
 }

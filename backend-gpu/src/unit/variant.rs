@@ -4,6 +4,7 @@ use einkorn_core::backend::device::{Domain, Launch, MAX_RANK};
 use einkorn_core::ir::{CapturedView, Program, view_field};
 use smallvec::SmallVec;
 
+use super::scatter::Copied;
 use crate::driver::Properties;
 use crate::geometry::{is_covered, product};
 
@@ -63,6 +64,8 @@ pub(crate) struct Variant {
     pub(crate) threads: Option<u32>,
     /// Whether a thread takes one item at a time, because the user has said what a block takes.
     pub(crate) single: bool,
+    /// The scatter views of which each block has a copy.
+    pub(crate) copied: Copied,
     /// For each of the program's views, an axis whose stride is 1.
     pub(crate) unit_axes: SmallVec<[Option<u8>; 32]>,
 }
@@ -89,6 +92,7 @@ impl Variant {
             let mut candidates = view.rank.checked_sub(1).into_iter().chain(0..view.rank);
             unit_axes.push(candidates.find(|&axis| strides[axis] == 1).map(|axis| axis as u8));
         }
+        let copied = Copied::of(launch, pattern);
         Self {
             pattern,
             rank: domain.rank,
@@ -96,9 +100,10 @@ impl Variant {
             listed: domain.list.is_some(),
             stepped: axes.iter().any(|axis| axis.step != 1),
             narrow: widest < NARROW,
-            strides: pattern != Pattern::For || !is_covered(launch, block, device),
+            strides: pattern != Pattern::For || copied.any() || !is_covered(launch, block, device),
             threads: block.map(|block| product(block) as u32),
             single: launch.tuning.tile.is_some(),
+            copied,
             unit_axes,
         }
     }

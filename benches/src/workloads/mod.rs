@@ -19,6 +19,7 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
         ("minloc_f32", streams::minloc),
         ("scan_i32", streams::scan_i32),
         ("scan_f64", streams::scan_f64),
+        ("histogram_u32", streams::histogram),
     ],
     &[("stencil_f64", grids::stencil), ("transpose_naive", grids::transpose), ("spmv_f64", sparse::spmv)],
     &[

@@ -61,6 +61,22 @@ pub fn minloc(bench: &Bench<'_>) -> Result<()> {
     samples.report("plain", 4 * n, least == Some((0.5, at)))
 }
 
+pub fn histogram(bench: &Bench<'_>) -> Result<()> {
+    const BINS: usize = 256;
+    let (space, n) = (bench.space, bench.sizes.n27);
+    let (mut a, mut bins) =
+        (View::<u32, 1>::zeros(space, "a", [n])?, View::<u32, 1>::zeros(space, "bins", [BINS])?);
+    space.parallel_for("a", 0..n, kernel!(|i| a[i] = mix(i, 5) % BINS as u32))?;
+    let samples = bench.time(|| {
+        space.parallel_for("zero", 0..BINS, kernel!(|bin| bins[bin] = 0))?;
+        let counts = bins.scatter();
+        space.parallel_for("histogram", 0..n, kernel!(|i| counts.add(a[i] as usize, 1)))
+    })?;
+    let mut expected = [0; BINS];
+    (0..n).for_each(|i| expected[mix(i, 5) as usize % BINS] += 1);
+    samples.report("scatter", 4 * n, bins.to_vec()? == expected)
+}
+
 #[device]
 fn count(i: usize) -> i32 {
     1 + (mix(i, 3) % 7) as i32

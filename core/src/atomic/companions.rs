@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Atomic, MemoryOrder};
+use super::{Atomic, MemoryOrder, Scatter, Tokens};
 use crate::shadow::{Call, Callee, Code, Describe, Receiver, ViewMethods, never};
 use crate::{ViewIndex, lower};
 
@@ -15,12 +15,17 @@ impl<O: MemoryOrder> Describe for Atomics<O> {
     const CALLEE: Callee = Callee(Code::Builtin(lower::atomic_method::<O>));
 }
 
-/// The methods of what `compare_exchange` returns.
-pub struct Outcomes;
+macro_rules! families {
+    ($($name:ident: $lower:path),*) => {$(
+        pub struct $name;
 
-impl Describe for Outcomes {
-    const CALLEE: Callee = Callee(Code::Builtin(lower::outcome_method));
+        impl Describe for $name {
+            const CALLEE: Callee = Callee(Code::Builtin($lower));
+        }
+    )*};
 }
+
+families!(Outcomes: lower::outcome_method, Scatters: lower::scatter_method, Holdings: lower::tokens_method);
 
 macro_rules! companions {
     ($family:ty: $(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
@@ -65,6 +70,27 @@ impl<'a, T, const RANK: usize, M, O> AtomicMethods<'a, T, RANK, M, O>
 }
 impl<T: 'static, const RANK: usize, M, O> ViewMethods<T, RANK, M> for Receiver<Atomic<'_, T, RANK, M, O>> {}
 through_references!(['a, T, const RANK: usize, M, O,] AtomicMethods<'a, T, RANK, M, O>);
+
+pub trait ScatterMethods<T, const RANK: usize>: Sized {
+    companions! { Scatters:
+        fn __device_add(impl ViewIndex<RANK>, T) -> ();
+        fn __device_sub(impl ViewIndex<RANK>, T) -> ();
+    }
+}
+
+impl<T, const RANK: usize, M> ScatterMethods<T, RANK> for Receiver<Scatter<'_, T, RANK, M>> {}
+impl<T: 'static, const RANK: usize, M> ViewMethods<T, RANK, M> for Receiver<Scatter<'_, T, RANK, M>> {}
+through_references!([T, const RANK: usize,] ScatterMethods<T, RANK>);
+
+pub trait TokensMethods: Sized {
+    fn __device_with<R>(self, _: impl FnOnce(usize) -> R) -> Call<R, Holdings> {
+        never()
+    }
+}
+
+impl<M> TokensMethods for Receiver<Tokens<'_, M>> {}
+impl<M> ViewMethods<u32, 1, M> for Receiver<Tokens<'_, M>> {}
+through_references!([] TokensMethods);
 
 pub trait OrderMethods<O>: Sized {
     companions! { Atomics<O>:

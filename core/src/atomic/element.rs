@@ -56,6 +56,7 @@ pub(super) mod sealed {
         /// These two wrap on integers.
         fn plus(self, other: Self) -> Self;
         fn negated(self) -> Self;
+        fn is_zero(self) -> bool;
     }
 
     pub trait Bits: Copy {
@@ -135,6 +136,11 @@ macro_rules! integers {
             fn negated(self) -> Self {
                 self.wrapping_neg()
             }
+
+            #[inline(always)]
+            fn is_zero(self) -> bool {
+                self == 0
+            }
         }
     )*};
 }
@@ -164,6 +170,11 @@ macro_rules! floats {
             #[inline(always)]
             fn negated(self) -> Self {
                 -self
+            }
+
+            #[inline(always)]
+            fn is_zero(self) -> bool {
+                self == 0.0
             }
         }
     )*};

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{AtomicBits, AtomicNumber, AtomicValue, MemoryOrder, Relaxed, host};
 use crate::ir::{Layout, Type, ViewKind};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, RawView};
+use crate::view::{Access, Binder, InMemory, RawView};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may change atomically. Made by [`View::atomic`].
@@ -32,7 +32,7 @@ use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result,
 /// that is not in plain host memory.
 pub struct Atomic<'a, T, const RANK: usize, M = DefaultMemory, O = Relaxed> {
     pub(super) raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a mut T, fn() -> (M, O))>,
+    marker: PhantomData<(&'a mut T, InMemory<(M, O)>)>,
 }
 
 macro_rules! constructors {
@@ -65,30 +65,6 @@ impl<'a, T, const RANK: usize, M, O> Atomic<'a, T, RANK, M, O> {
     #[inline(always)]
     pub fn ordered<P: MemoryOrder>(&self, _order: P) -> Atomic<'a, T, RANK, M, P> {
         Atomic { raw: self.raw, marker: PhantomData }
-    }
-
-    /// The number of indices along each axis.
-    #[inline(always)]
-    pub fn extents(&self) -> [usize; RANK] {
-        self.raw.extents
-    }
-
-    /// The number of indices along `axis`. It panics unless `axis < RANK`.
-    #[inline(always)]
-    pub fn extent(&self, axis: usize) -> usize {
-        self.raw.extents[axis]
-    }
-
-    /// The number of elements.
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.raw.len()
-    }
-
-    /// Whether there are no elements.
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.raw.extents.contains(&0)
     }
 }
 
@@ -154,19 +130,53 @@ impl<T: AtomicValue, const RANK: usize, M, O: MemoryOrder> Atomic<'_, T, RANK, M
     }
 }
 
-impl<T, const RANK: usize, M, O> Clone for Atomic<'_, T, RANK, M, O> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
+/// What every handle around a `raw` view has.
+macro_rules! shape_and_copy {
+    ($handle:ident $(<$order:ident>)?) => {
+        impl<T, const RANK: usize, M, $($order)?> $handle<'_, T, RANK, M, $($order)?> {
+            /// The number of indices along each axis.
+            #[inline(always)]
+            pub fn extents(&self) -> [usize; RANK] {
+                self.raw.extents
+            }
 
-impl<T, const RANK: usize, M, O> Copy for Atomic<'_, T, RANK, M, O> {}
+            /// The number of indices along `axis`. It panics unless `axis < RANK`.
+            #[inline(always)]
+            pub fn extent(&self, axis: usize) -> usize {
+                self.raw.extents[axis]
+            }
 
-impl<T, const RANK: usize, M, O> std::fmt::Debug for Atomic<'_, T, RANK, M, O> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Atomic").field("label", self.raw.label()).field("extents", &self.raw.extents).finish()
-    }
+            /// The number of elements.
+            #[inline(always)]
+            pub fn len(&self) -> usize {
+                self.raw.len()
+            }
+
+            /// Whether there are no elements.
+            #[inline(always)]
+            pub fn is_empty(&self) -> bool {
+                self.raw.extents.contains(&0)
+            }
+        }
+
+        impl<T, const RANK: usize, M, $($order)?> Clone for $handle<'_, T, RANK, M, $($order)?> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T, const RANK: usize, M, $($order)?> Copy for $handle<'_, T, RANK, M, $($order)?> {}
+
+        impl<T, const RANK: usize, M, $($order)?> std::fmt::Debug for $handle<'_, T, RANK, M, $($order)?> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($handle)).field("label", self.raw.label()).field("extents", &self.raw.extents).finish()
+            }
+        }
+    };
 }
+pub(super) use shape_and_copy;
+
+shape_and_copy!(Atomic<O>);
 
 // SAFETY: `RawView::encode` follows this description, and the type has only atomic operations.
 unsafe impl<T: DeviceCopy, const RANK: usize, M, O> DeviceType for Atomic<'_, T, RANK, M, O> {

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Atomic;
+use super::{Atomic, Scatter};
 use crate::kernel::Known;
 use crate::kernel::index::Elements;
 use crate::kernel::pick::{OnDevice, Source};
@@ -16,6 +16,14 @@ use crate::shadow::never;
     note = "write `view.load(i)`, `view.store(i, x)`, `view.fetch_add(i, x)` or `view.update(i, |old| ..)`"
 )]
 pub trait IndexesAtomic {}
+
+/// The same, for a scatter view.
+#[diagnostic::on_unimplemented(
+    message = "a scatter view cannot be indexed",
+    label = "its elements are complete only when the launch ends",
+    note = "write `view.add(i, x)` or `view.sub(i, x)`; to read elements as well, use `atomic()` in place of `scatter()`"
+)]
+pub trait IndexesScatter {}
 
 macro_rules! refuse_indexing {
     ($handle:ident $(<$order:ident>)?: $refusal:ident) => {
@@ -77,3 +85,4 @@ macro_rules! refuse_indexing {
 }
 
 refuse_indexing!(Atomic<O>: IndexesAtomic);
+refuse_indexing!(Scatter: IndexesScatter);

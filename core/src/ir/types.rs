@@ -171,6 +171,8 @@ pub enum ViewKind {
     Shared,
     /// Items use them through atomic operations.
     Atomic,
+    /// Items only add to them, atomically, so a backend may gather the sums in private copies.
+    Scatter,
     /// The user has promised, unsafely, that items do not race. Copies of the view may exist.
     Unchecked,
 }

@@ -78,7 +78,9 @@ where
 
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.0.captures.bind(binder)
+        self.0.captures.bind(binder)?;
+        binder.scattered.bound(self, self.0.info.weight);
+        Ok(())
     }
 
     #[inline]

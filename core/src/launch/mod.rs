@@ -63,7 +63,11 @@ impl<'a> Launch<'a> {
             items: self.plan.items,
             view_bytes: self.binder.bytes,
         };
-        self.instance.context().tools().kernel(event, || items(self.instance.executor().engine()))
+        self.instance.context().tools().kernel(event, || {
+            let engine = self.instance.executor().engine();
+            let copies = self.binder.scattered.copies(&engine, self.plan.items);
+            items(copies.as_ref().map_or(engine, |threads| Engine::Host(threads)))
+        })
     }
 }
 

@@ -6,12 +6,12 @@
 use super::builder::{count, truth};
 use super::call::Invocation;
 use super::{Builder, Flow};
-use crate::atomic::MemoryOrder;
+use crate::atomic::{MemoryOrder, Relaxed};
 use crate::ir::view_field::{EXTENTS, POINTER};
 use crate::ir::{Binary, Operand, Place, Scalar, Statement, Type, Unary, Value};
 
 /// The element that an operation is on.
-pub(super) struct Element {
+struct Element {
     ty: Type,
     /// What every function of the library takes first: the order and the address, and for a cell the addresses of
     /// the view's first and last elements.
@@ -46,7 +46,7 @@ fn mark_scalars(ty: &Type, bytes: &mut [u8]) {
 
 impl Builder<'_> {
     /// Checks the index, and finds the element.
-    pub(super) fn atomic_element<O: MemoryOrder>(&mut self, view: &Place, index: &Operand) -> Flow<Element> {
+    fn atomic_element<O: MemoryOrder>(&mut self, view: &Place, index: &Operand) -> Flow<Element> {
         let Some((_, ty, rank)) = view.ty.as_view() else { return self.mismatch("a view", &view.ty) };
         let index: Vec<_> = self.axes(index.clone()).into_iter().enumerate().collect();
         self.check_bounds(view, &index, 0)?;
@@ -62,7 +62,7 @@ impl Builder<'_> {
     }
 
     /// Calls the library's `name` on the element.
-    pub(super) fn on_element(
+    fn on_element(
         &mut self,
         name: &'static str,
         element: &Element,
@@ -143,7 +143,7 @@ impl Builder<'_> {
     }
 
     /// Applies `operator`, or for `Lt` and `Gt` keeps the value that wins by it, or for `None` swaps.
-    pub(super) fn atomic_modify(
+    fn atomic_modify(
         &mut self,
         element: &Element,
         operator: Option<Binary>,
@@ -176,7 +176,7 @@ impl Builder<'_> {
     }
 
     /// `-value`, which wraps on integers of either sign.
-    pub(super) fn negated(&mut self, value: &Operand) -> Operand {
+    fn negated(&mut self, value: &Operand) -> Operand {
         match value.ty().as_scalar() {
             Some(scalar) if scalar.is_integer() => {
                 self.binary(Binary::Sub, Operand::Literal(scalar, 0), value.clone())
@@ -253,6 +253,20 @@ fn operation(
         _ => return call.unknown(builder),
     };
     builder.atomic_modify(element, operator, value)
+}
+
+/// A backend may point the view at a private copy, but the additions are atomic either way.
+pub(crate) fn scatter_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
+    let [index, value] = call.arguments.as_slice() else { return call.unknown(builder) };
+    let element = builder.atomic_element::<Relaxed>(&call.receiver, index)?;
+    let value = if call.name == "sub" { builder.negated(value) } else { value.clone() };
+    // Adding a float is dear enough that zeros, such as forces beyond a cutoff, are worth leaving out.
+    let needed = match value.ty().as_scalar().filter(|scalar| scalar.is_float()) {
+        Some(float) => builder.binary(Binary::Ne, value.clone(), Operand::Literal(float, 0)),
+        None => truth(true),
+    };
+    builder.when(needed, |this| this.atomic_modify(&element, Some(Binary::Add), value).map(drop))?;
+    Ok(builder.unit())
 }
 
 /// `is_ok` and `is_err`.

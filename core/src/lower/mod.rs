@@ -18,6 +18,7 @@ mod pattern;
 mod place;
 mod sequence;
 mod source;
+mod tokens;
 mod view;
 
 use std::collections::HashMap;
@@ -27,7 +28,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::SourceLocation;
 use crate::ir::{self, Captured, CapturedView, Entry, FunctionId, Program, RecordKind, ReductionCode, Type};
 use crate::shadow::{Callee, Slots};
-pub(crate) use atomic::{atomic_method, outcome_method};
+pub(crate) use atomic::{atomic_method, outcome_method, scatter_method};
 use builder::{Builder, Flow, Stop};
 pub(crate) use call::Builtin;
 use call::{ClosureCode, Instance, Target};
@@ -35,6 +36,7 @@ pub(crate) use floats::float_method;
 pub(crate) use integers::integer_method;
 pub(crate) use methods::{array_method, conversion, default_value, order_method};
 use source::Source;
+pub(crate) use tokens::tokens_method;
 pub(crate) use view::view_method;
 
 /// A kernel, with its generic arguments filled in.

@@ -3,6 +3,7 @@
 use super::block::check_runtime;
 use super::order::Booking;
 use super::{Access, Owner, RawView, Span, Storage};
+use crate::atomic::Scattered;
 use crate::backend::Instance;
 use crate::managed::{Destination, Sides};
 use crate::{Error, Result};
@@ -12,6 +13,7 @@ pub struct Binder<'a> {
     instance: &'a Instance,
     kernel: &'a str,
     booking: Booking<'a>,
+    pub(crate) scattered: Scattered,
     /// The total size of the views so far.
     pub(crate) bytes: u64,
     /// The axis with the smallest stride in the first written view of each rank, by rank.
@@ -22,7 +24,14 @@ impl<'a> Binder<'a> {
     #[inline]
     pub(crate) fn new(instance: &'a Instance, kernel: &'a str) -> Self {
         let booking = Booking::new(instance.queue());
-        Self { instance, kernel, booking, bytes: 0, innermost: Default::default() }
+        Self {
+            instance,
+            kernel,
+            booking,
+            scattered: Scattered::default(),
+            bytes: 0,
+            innermost: Default::default(),
+        }
     }
 
     /// Checks that the instance reaches the view, and orders the launch after the view's earlier uses. A managed

@@ -42,6 +42,8 @@ pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
     patch: &Patch<'_>,
     state: S::State,
 ) -> S::State {
+    // SAFETY: only this call uses it.
+    let kernel = unsafe { crate::atomic::for_this_thread(kernel) };
     #[cfg(not(debug_assertions))]
     if patch.proven {
         // SAFETY: the caller's promise.
