@@ -6,8 +6,8 @@ pub use crate::kernel::index::{At, Rank};
 pub use crate::kernel::write::{anywhere, integer};
 pub use crate::kernel::{KernelInfo, Offset, Parts};
 pub use crate::shadow::{
-    Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, left, never, only, op,
-    printable, receiver, right, see, type_of, updated, value_of,
+    Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, never, op, printable,
+    receiver, type_of, value_of,
 };
 pub use crate::shadow::{DeviceFrom, Standard, same};
 pub use crate::value::Encoder;
@@ -15,7 +15,7 @@ pub use crate::value::derived::{describe_enum, describe_struct, device_copy, enc
 pub use crate::view::Binder;
 pub use crate::{AnyBits, Capture, DeviceCopy, DeviceType, Result};
 
-/// The extension traits that device code needs in scope.
+/// The extension traits and stand-ins that device code needs in scope.
 pub mod traits {
     pub use crate::atomic::companions::{
         AtomicMethods as _, OrderMethods as _, OutcomeMethods as _, ScatterMethods as _, TokensMethods as _,
@@ -24,6 +24,10 @@ pub mod traits {
     pub use crate::kernel::pick::Source as _;
     pub use crate::kernel::write::{RefuseWrite as _, WriteView as _};
     pub use crate::math::ComplexMethods as _;
+    pub use crate::shadow::unmarked::{
+        __callee0, __callee1, __callee2, __callee3, __callee4, __callee5, __callee6, __callee7, __callee8,
+        __callee9, __callee10, __callee11, __callee12,
+    };
     pub use crate::shadow::{ArrayMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _};
     pub use crate::shadow::{
         DefaultMethods as _, DeviceFrom as _, FloatMethods as _, IntegerMethods as _, IntoMethods as _,

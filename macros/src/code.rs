@@ -24,27 +24,29 @@ impl Code {
 
 /// Something that [`both!`] can take one side of.
 pub(crate) trait Sided {
-    type Side;
-    fn side(&self, shadow: bool) -> Self::Side;
+    type Side<'a>
+    where
+        Self: 'a;
+    fn side(&self, shadow: bool) -> Self::Side<'_>;
 }
 
 impl Sided for Code {
-    type Side = TokenStream;
-    fn side(&self, shadow: bool) -> TokenStream {
-        if shadow { self.shadow.clone() } else { self.native.clone() }
+    type Side<'a> = &'a TokenStream;
+    fn side(&self, shadow: bool) -> &TokenStream {
+        if shadow { &self.shadow } else { &self.native }
     }
 }
 
 impl Sided for Option<Code> {
-    type Side = Option<TokenStream>;
-    fn side(&self, shadow: bool) -> Self::Side {
+    type Side<'a> = Option<&'a TokenStream>;
+    fn side(&self, shadow: bool) -> Self::Side<'_> {
         self.as_ref().map(|code| code.side(shadow))
     }
 }
 
 impl Sided for Vec<Code> {
-    type Side = Vec<TokenStream>;
-    fn side(&self, shadow: bool) -> Self::Side {
+    type Side<'a> = Vec<&'a TokenStream>;
+    fn side(&self, shadow: bool) -> Self::Side<'_> {
         self.iter().map(|code| code.side(shadow)).collect()
     }
 }

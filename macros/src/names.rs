@@ -1,10 +1,15 @@
 //! Spans, hygiene, and what a name's spelling says about it.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::sync::{Mutex, PoisonError};
+
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Ident, Type};
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Type};
 
 use einkorn_tree::Depth;
 
@@ -25,12 +30,19 @@ pub(crate) fn companion(name: &Ident) -> Ident {
 
 /// The path of the macros' support module, under whatever name the caller gives the library.
 pub(crate) fn support() -> TokenStream {
-    let found =
-        ["einkorn", "einkorn-core"].into_iter().find_map(|package| match crate_name(package).ok()? {
-            FoundCrate::Itself => Some(package.replace('-', "_")),
-            FoundCrate::Name(name) => Some(name),
-        });
-    let name = Ident::new(found.as_deref().unwrap_or("einkorn"), Span::call_site());
+    // An editor's macro server lives on from one crate to the next, so the answer is kept by manifest.
+    static NAMES: Mutex<BTreeMap<Option<OsString>, String>> = Mutex::new(BTreeMap::new());
+    let look_up = || {
+        let found =
+            ["einkorn", "einkorn-core"].into_iter().find_map(|package| match crate_name(package).ok()? {
+                FoundCrate::Itself => Some(package.replace('-', "_")),
+                FoundCrate::Name(name) => Some(name),
+            });
+        found.unwrap_or_else(|| "einkorn".to_owned())
+    };
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.entry(std::env::var_os("CARGO_MANIFEST_DIR")).or_insert_with(look_up);
+    let name = Ident::new(name, Span::call_site());
     quote!(::#name::__private)
 }
 
@@ -115,6 +127,23 @@ pub(crate) fn depth(ty: &Type, parameters: &[Ident]) -> Depth {
         }
     }
     count(ty, parameters).filter(|&references| references > 0)
+}
+
+/// The span of the first token of `expr`. It is what `Spanned` gives, without printing the whole expression.
+pub(crate) fn start(expr: &Expr) -> Span {
+    match expr {
+        Expr::Binary(binary) => start(&binary.left),
+        Expr::Cast(cast) => start(&cast.expr),
+        Expr::Field(field) => start(&field.base),
+        Expr::Index(element) => start(&element.expr),
+        Expr::MethodCall(call) => start(&call.receiver),
+        Expr::Call(call) => start(&call.func),
+        Expr::Paren(paren) => paren.paren_token.span.join(),
+        Expr::Group(group) => group.group_token.span,
+        Expr::Lit(literal) => literal.lit.span(),
+        Expr::Path(path) => path.path.get_ident().map_or_else(|| path.span(), Ident::span),
+        other => other.span(),
+    }
 }
 
 pub(crate) fn line(span: Span) -> u32 {

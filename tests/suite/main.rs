@@ -1,9 +1,11 @@
 //! The suite that every backend runs. The `einkorn_tests` crate says how to write a case and how to select some.
 
+mod applications;
 mod atomics;
 mod captures;
 mod copies;
 mod failures;
+mod language;
 mod locks;
 mod loops;
 mod managed;
@@ -24,10 +26,17 @@ fn main() -> std::process::ExitCode {
     // A module that is missing here has dead code, which CI refuses.
     #[rustfmt::skip]
     let modules = [
+        applications::CASES,
         atomics::CASES,
         captures::CASES,
         copies::CASES,
         failures::CASES,
+        language::control::CASES,
+        language::data::CASES,
+        language::failures::CASES,
+        language::floats::CASES,
+        language::functions::CASES,
+        language::integers::CASES,
         locks::CASES,
         loops::CASES,
         managed::CASES,

@@ -1,9 +1,9 @@
-//! The standard library's methods on arrays, and those that all numbers share.
+//! The standard library's methods on arrays and options, and those that all numbers share.
 
 use super::builder::{count, truth};
 use super::call::Invocation;
 use super::{Builder, Flow};
-use crate::ir::{Binary, Operand, Piece, SiteKind, Type, Value};
+use crate::ir::{Binary, Operand, Piece, Scalar, SiteKind, Type, Value};
 use crate::shadow::device_bytes;
 use crate::{DeviceCopy, DeviceType};
 
@@ -53,6 +53,13 @@ pub(crate) fn conversion<T: DeviceType>(builder: &mut Builder<'_>, call: Invocat
         (Type::Scalar(to), Type::Scalar(_)) => Ok(builder.convert(Operand::Copy(call.receiver), to)),
         _ => call.unknown(builder),
     }
+}
+
+pub(crate) fn unwrap(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
+    let tag = Operand::Copy(call.receiver.part(0));
+    let none = builder.binary(Binary::Eq, tag, Operand::Literal(Scalar::U8, 0));
+    builder.panic_if(none, "called `Option::unwrap()` on a `None` value")?;
+    Ok(builder.read(call.receiver.part(1)))
 }
 
 /// A derived `Default` has no tree, so the host supplies the value.

@@ -34,7 +34,7 @@ pub(crate) use call::Builtin;
 use call::{ClosureCode, Instance, Target};
 pub(crate) use floats::float_method;
 pub(crate) use integers::integer_method;
-pub(crate) use methods::{array_method, conversion, default_value, order_method};
+pub(crate) use methods::{array_method, conversion, default_value, order_method, unwrap};
 use source::Source;
 pub(crate) use tokens::tokens_method;
 pub(crate) use view::view_method;

@@ -10,6 +10,7 @@ mod numbers;
 mod operator;
 mod slots;
 mod standard;
+pub mod unmarked;
 
 pub use call::{Call, Callee, Describe, Receiver, called, receiver};
 pub(crate) use call::{Code, callee_of, conjure};
@@ -19,9 +20,9 @@ pub use numbers::{
     DefaultMethods, DeviceFrom, FloatMethods, IntegerMethods, IntoMethods, OrderMethods, RealMethods,
     SignedMethods, UnsignedMethods,
 };
-pub use operator::{Operator, Overload, Primitive, left, only, op, right, updated};
+pub use operator::{Operator, Overload, Primitive, op};
 pub(crate) use slots::{Slot, device_bytes};
-pub use slots::{Slots, constant, see};
+pub use slots::{Slots, constant};
 pub use standard::{OptionMethods, Standard, same};
 
 use std::marker::PhantomData;

@@ -1,9 +1,9 @@
 //! How a shadow finds out whether an operator is the language's own or the user's.
 
-use std::marker::PhantomData;
+use std::convert::identity;
 
-use super::slots::Seen;
-use super::{Callee, Describe, Slots, never};
+use super::slots::{Slot, Through};
+use super::{Callee, Describe, Slots};
 
 /// A marker for each operator trait.
 pub mod op {
@@ -90,21 +90,21 @@ comparable! {
     [A: Primitive, B: Primitive, C: Primitive] (A, B, C);
 }
 
-/// The types on the two sides of an operator.
-pub struct Operands<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
-
-pub fn left<A, B>(_slot: Seen<Operands<A, B>>, value: A) -> A {
-    value
+/// Declares the slots of operators. Each is named after its trait, and has a function for either operand.
+macro_rules! slots {
+    ($left:ty, $right:ty, $generics:tt: $($name:ident)*) => {$(slots!(@one $left, $right, $generics, $name);)*};
+    (@one $left:ty, $right:ty, [$($generic:ident)?], $name:ident) => {
+        #[allow(non_snake_case, clippy::type_complexity)]
+        pub fn $name<A: Operator<op::$name, $right> $(, $generic)?>(&mut self) -> ($left, Through<$right>) {
+            self.entries.push(Slot::Operator(A::overload()));
+            (|left| left, identity)
+        }
+    };
 }
 
-pub fn right<A, B>(_slot: Seen<Operands<A, B>>, value: B) -> B {
-    value
-}
-
-pub fn only<A>(_slot: Seen<Operands<A, A>>, value: A) -> A {
-    value
-}
-
-pub fn updated<A, B>(_slot: Seen<Operands<A, B>>, _place: &mut A) -> &mut A {
-    never()
+impl Slots {
+    slots!(Through<A>, A, []: Neg Not);
+    slots!(Through<A>, B, [B]: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr PartialEq PartialOrd);
+    slots!(fn(&mut A) -> &mut A, B, [B]: AddAssign SubAssign MulAssign DivAssign RemAssign);
+    slots!(fn(&mut A) -> &mut A, B, [B]: BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
 }

@@ -1,9 +1,10 @@
 //! The table of what rustc has inferred about one body.
 
 use std::any::type_name;
+use std::convert::identity;
 use std::marker::PhantomData;
 
-use super::operator::{Operands, Operator, Overload, Primitive};
+use super::operator::{Overload, Primitive};
 use super::{Callee, Describe, conjure, never};
 use crate::ir::Type;
 use crate::value::Encoder;
@@ -30,6 +31,10 @@ pub struct Slots {
     pub(crate) impostor: Option<&'static str>,
 }
 
+/// A slot that catches the type of what passes through it. The commonest slots are these, since rustc does the least
+/// work for a call of a variable.
+pub(super) type Through<T> = fn(T) -> T;
+
 /// A slot that catches `T`.
 pub struct Seen<T>(PhantomData<fn(T) -> T>);
 
@@ -47,16 +52,18 @@ impl Slots {
         Seen(PhantomData)
     }
 
-    pub fn ty<T: DeviceType>(&mut self) -> Seen<T> {
-        self.push(Slot::Type(T::describe()))
+    pub fn ty<T: DeviceType>(&mut self) -> Through<T> {
+        self.entries.push(Slot::Type(T::describe()));
+        identity
     }
 
-    pub fn number<T: Primitive + DeviceType>(&mut self) -> Seen<T> {
+    pub fn number<T: Primitive + DeviceType>(&mut self) -> Through<T> {
         self.ty()
     }
 
-    pub fn length<T, const N: usize>(&mut self) -> Seen<[T; N]> {
-        self.push(Slot::Length(N))
+    pub fn length<T, const N: usize>(&mut self) -> Through<[T; N]> {
+        self.entries.push(Slot::Length(N));
+        identity
     }
 
     pub fn constant<T: Capture, F: FnOnce() -> T>(&mut self) -> Seen<(T, F)> {
@@ -65,10 +72,6 @@ impl Slots {
 
     pub fn callee<D: Describe>(&mut self) -> Seen<D> {
         self.push(Slot::Callee(D::CALLEE))
-    }
-
-    pub fn operator<O, A: Operator<O, B> + ?Sized, B: ?Sized>(&mut self) -> Seen<Operands<A, B>> {
-        self.push(Slot::Operator(A::overload()))
     }
 
     pub fn tree(&mut self, tree: &'static [u8], debug_assertions: bool) {
@@ -99,10 +102,6 @@ pub(crate) fn device_bytes<T: Capture>(value: &T) -> Vec<u8> {
     let mut encoder = Encoder::default();
     encoder.push(value);
     encoder.words.iter().flat_map(|word| word.to_le_bytes()).take(T::LAYOUT.size).collect()
-}
-
-pub fn see<T>(_slot: Seen<T>, value: T) -> T {
-    value
 }
 
 pub fn constant<T, F: FnOnce() -> T>(_slot: Seen<(T, F)>, _value: F) -> T {

@@ -1,7 +1,12 @@
 //! Parts of the standard library, written again as device code. The host goes on calling the originals, so each
 //! signature has the same receiver as the one that it stands for.
 
-use crate::{DeviceType, Integer, Number, device};
+use super::call::Code;
+use super::methods::family;
+use super::{Call, Callee, Describe, never};
+use crate::{DeviceType, Integer, Number, device, lower};
+
+family!(Unwrap: lower::unwrap);
 
 /// Compiles only if both are the same function.
 pub fn same<F>(_written: F, _standard: F) {}
@@ -33,11 +38,16 @@ impl Standard {
 #[device]
 #[allow(clippy::wrong_self_convention, reason = "the receivers are the standard library's")]
 pub trait OptionMethods<T>: Sized {
+    /// It has no tree, so that its failure names the caller's line.
+    #[host]
+    fn __device_unwrap(self) -> Call<T, Unwrap> {
+        never()
+    }
+
     fn is_some(&self) -> bool;
     fn is_none(&self) -> bool;
     fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool;
     fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool;
-    fn unwrap(self) -> T;
     fn unwrap_or(self, otherwise: T) -> T;
     fn unwrap_or_else(self, otherwise: impl FnOnce() -> T) -> T;
     fn map<U: DeviceType, F: FnOnce(T) -> U>(self, change: F) -> Option<U>;
@@ -73,11 +83,6 @@ impl<T: DeviceType> OptionMethods<T> for Option<T> {
 
     fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool {
         if let Some(value) = self { test(value) } else { true }
-    }
-
-    fn unwrap(self) -> T {
-        let Some(value) = self else { panic!("called `Option::unwrap()` on a `None` value") };
-        value
     }
 
     fn unwrap_or(self, otherwise: T) -> T {

@@ -3,7 +3,6 @@
 use einkorn_tree::{self as tree, ExprKind};
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::{
     Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Pat, PathArguments, Result, ReturnType,
 };
@@ -17,7 +16,7 @@ type Parameter = (tree::Pattern, tree::Depth);
 
 impl Body {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Out> {
-        let span = call.func.span();
+        let span = names::start(&call.func);
         let is_variable =
             |path: &ExprPath| path.path.get_ident().is_some_and(|name| self.scope.find(name).is_some());
         let path = match bare(&call.func) {
@@ -49,6 +48,12 @@ impl Body {
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Out> {
         let (name, span, generics) = (&call.method, call.method.span(), &call.turbofish);
+        if let (true, Some(Expr::Lit(text))) = (name == "expect", call.args.first().map(bare))
+            && let syn::Lit::Str(text) = &text.lit
+        {
+            let (option, text) = (&call.receiver, super::message::escape(&text.value()));
+            return self.expr(&syn::parse2(ours!(span=> (#option).unwrap_or_else(|| panic!(#text))))?);
+        }
         let asks_shape = ["extent", "extents", "len", "is_empty"].iter().any(|shape| name == shape);
         let (receiver, receiver_tree) =
             self.place(&call.receiver, if asks_shape { Use::Shape } else { Use::Read })?;
@@ -150,5 +155,7 @@ fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> T
     // A free function's companion hangs on a struct of the same name, so that `use` brings both. It is given
     // the function that rustc resolved, to check that the two belong together.
     let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-    ours!(span=> #renamed::__device #generics (#path, #(#arguments),*))
+    // If there is no such struct, the import brings the function alone, and leaves in view a struct that says so.
+    let alias = names::hidden("callee", arguments.len(), span);
+    ours!(span=> ({ use #renamed as #alias; #alias::__device #generics })(#path, #(#arguments),*))
 }

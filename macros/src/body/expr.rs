@@ -27,7 +27,7 @@ impl Body {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.place(expr, Use::Read),
             Expr::Group(_) | Expr::Paren(_) => {
                 let (inner, tree) = self.expr(bare(expr))?;
-                Ok((both!(expr.span(), [inner] => (#inner)), tree))
+                Ok((both!(names::start(expr), [inner] => (#inner)), tree))
             }
             Expr::Reference(reference) => self.borrow(reference),
             Expr::Assign(assign) => self.assign(assign),
@@ -50,7 +50,7 @@ impl Body {
                 let (element, tree) = self.expr(&repeat.expr)?;
                 let (name, slot) = self.slot("length", span);
                 let code = both!(span, [element] => [#element; #length]);
-                let code = code.map_shadow(|array| ours!(span=> __ek::see(#name, #array)));
+                let code = code.map_shadow(|array| ours!(span=> #name(#array)));
                 Ok((code, node(span, ExprKind::Repeat(tree, slot))))
             }
             Expr::Struct(literal) => self.struct_literal(literal),
@@ -62,7 +62,13 @@ impl Body {
             Expr::Range(_) => {
                 unsupported(expr, "device code takes a range only as the sequence of a `for` loop")
             }
-            Expr::Try(_) => unsupported(expr, "device code has no `?`; use `let .. else` or `match`"),
+            Expr::Try(attempt) => {
+                let (option, span) = (&attempt.expr, attempt.question_token.span);
+                self.expr(&syn::parse2(ours!(span=> (match (#option) {
+                    ::core::option::Option::Some(__value) => __value,
+                    ::core::option::Option::None => return ::core::option::Option::None,
+                })))?)
+            }
             _ => self.control(expr),
         }
     }
@@ -114,7 +120,7 @@ impl Body {
             Some(name) => (code, NumberType::Named(name.to_string())),
             None => {
                 let (name, slot) = self.slot("number", ty.span());
-                (code.map_shadow(|value| ours!(span=> __ek::see(#name, #value))), NumberType::Slot(slot))
+                (code.map_shadow(|value| ours!(span=> #name(#value))), NumberType::Slot(slot))
             }
         };
         Ok((code, node(span, ExprKind::Cast(tree, target))))

@@ -26,7 +26,7 @@ impl Body {
         let parse =
             || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
         if let Some(assertion @ ("assert" | "assert_eq" | "assert_ne")) = name.strip_prefix("debug_") {
-            let (check, tree) = self.expr(&syn::parse2(assertion_as_branch(assertion, &parse()?, span)?)?)?;
+            let (check, tree) = self.expr(&syn::parse2(assertion_as_branch(assertion, &parse()?, call)?)?)?;
             let kind = ExprKind::If(node(span, ExprKind::DebugAssertions), tree, None);
             return Ok((
                 both!(span, [check] => if ::core::cfg!(debug_assertions) { #check }),
@@ -35,7 +35,7 @@ impl Body {
         }
         let (prefix, alone) = match name.as_str() {
             "assert" | "assert_eq" | "assert_ne" => {
-                return self.expr(&syn::parse2(assertion_as_branch(&name, &parse()?, span)?)?);
+                return self.expr(&syn::parse2(assertion_as_branch(&name, &parse()?, call)?)?);
             }
             "print" | "println" => {
                 let (format, arguments, message) = self.message(&parse()?, "", "", name == "println")?;
@@ -104,10 +104,20 @@ fn matches(input: ParseStream, span: Span) -> Result<TokenStream> {
     Ok(ours!(span=> match (#value) { #pattern #(if #guard)* => true, _ => false }))
 }
 
-fn assertion_as_branch(name: &str, parts: &[Expr], span: Span) -> Result<TokenStream> {
+/// The only argument of `call` as it was written, on one line, unless it has comments or a macro's variables.
+fn written(call: &Macro) -> Option<String> {
+    let source = call.delimiter.span().join().source_text()?;
+    let inside = source.strip_prefix('(')?.strip_suffix(')')?.trim_end().trim_end_matches(',');
+    let plain = !["$", "//", "/*"].iter().any(|mark| inside.contains(mark));
+    plain.then(|| inside.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+fn assertion_as_branch(name: &str, parts: &[Expr], call: &Macro) -> Result<TokenStream> {
+    let span = call.path.span();
     match (name, parts) {
         ("assert", [test]) => {
-            let text = escape(&format!("assertion failed: {}", names::text(test)));
+            let text =
+                escape(&format!("assertion failed: {}", written(call).unwrap_or_else(|| names::text(test))));
             Ok(ours!(span=> if !(#test) { panic!(#text) }))
         }
         ("assert", [test, message @ ..]) => Ok(ours!(span=> if !(#test) { panic!(#(#message),*) })),
@@ -185,7 +195,7 @@ fn pieces(mut text: &str, span: Span, arguments: &mut Vec<(Option<String>, Expr)
     Ok(pieces)
 }
 
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
 }
 

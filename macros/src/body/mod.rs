@@ -60,7 +60,7 @@ impl Body {
     /// Wraps `code` in a slot that catches its type.
     fn catch_type(&mut self, code: Code, span: Span) -> (Code, tree::Slot) {
         let (name, slot) = self.slot("ty", span);
-        (code.map_shadow(|value| ours!(span=> __ek::see(#name, #value))), slot)
+        (code.map_shadow(|value| ours!(span=> #name(#value))), slot)
     }
 
     /// Adds a slot that catches the value of the constant `value`, and returns the shadow of that value.

@@ -3,6 +3,7 @@
 
 use einkorn_tree::{ExprKind, Operator, Slot};
 use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
@@ -53,11 +54,14 @@ fn trait_name(operator: Operator, assigns: bool) -> String {
 }
 
 impl Body {
-    fn operator_slot(&mut self, operator: Operator, assigns: bool, span: Span) -> (Ident, Slot) {
-        let marker = Ident::new(&trait_name(operator, assigns), names::generated(span));
-        let (name, slot) = self.slot("operator", span);
-        self.slots[slot] = ours!(span=> let #name = __slots.operator::<__ek::op::#marker, _, _>(););
-        (name, slot)
+    /// Adds a slot for an operator, and returns the functions that its two operands go through.
+    fn operator_slot(&mut self, operator: Operator, assigns: bool, span: Span) -> ([Ident; 2], Slot) {
+        let (slot, span) = (self.slots.len(), names::generated(span));
+        let [method, left, right] =
+            [trait_name(operator, assigns), format!("__left{slot}"), format!("__right{slot}")]
+                .map(|name| Ident::new(&name, span));
+        self.slots.push(quote_spanned!(span=> let (#left, #right) = __slots.#method();));
+        ([left, right], slot)
     }
 
     pub(super) fn unary(&mut self, unary: &ExprUnary) -> Result<Out> {
@@ -65,8 +69,8 @@ impl Body {
         let (mut operand, tree) = self.expr(&unary.expr)?;
         let mut slot = None;
         if !self.is_plainly_primitive(&unary.expr) {
-            let (name, number) = self.operator_slot(operator, false, span);
-            operand = operand.map_shadow(|operand| ours!(span=> __ek::only(#name, #operand)));
+            let ([only, _], number) = self.operator_slot(operator, false, span);
+            operand = operand.map_shadow(|operand| ours!(span=> #only(#operand)));
             slot = Some(number);
         }
         Ok((both!(span, [operand] => #token #operand), node(span, ExprKind::Unary(operator, tree, slot))))
@@ -91,12 +95,12 @@ impl Body {
         let (mut right, right_tree) = self.expr(&binary.right)?;
         let mut slot = None;
         if !(self.is_plainly_primitive(&binary.left) && self.is_plainly_primitive(&binary.right)) {
-            let (name, number) = self.operator_slot(operator, assigns, span);
+            let ([first, second], number) = self.operator_slot(operator, assigns, span);
             left = left.map_shadow(|left| match assigns {
-                true => ours!(span=> *__ek::updated(#name, &mut #left)),
-                false => ours!(span=> __ek::left(#name, #left)),
+                true => ours!(span=> *#first(&mut #left)),
+                false => ours!(span=> #first(#left)),
             });
-            right = right.map_shadow(|right| ours!(span=> __ek::right(#name, #right)));
+            right = right.map_shadow(|right| ours!(span=> #second(#right)));
             slot = Some(number);
         }
         let code = both!(span, [left, right] => #left #token #right);

@@ -25,7 +25,7 @@ impl Body {
 
     /// `start` is where the whole pattern's variables begin: the alternatives of a `|` share them.
     fn part(&mut self, pattern: &Pat, start: usize) -> Result<(Code, Pattern)> {
-        let span = pattern.span();
+        let span = if let Pat::Ident(name) = pattern { name.ident.span() } else { pattern.span() };
         let plain = |tree| Ok((Code::same(pattern), tree));
         match pattern {
             Pat::Wild(_) => plain(Pattern::Any),

@@ -55,7 +55,7 @@ impl Body {
         }
         match bare(expr) {
             Expr::Path(path) => {
-                let span = path.span();
+                let span = crate::names::start(bare(expr));
                 let local = path
                     .path
                     .get_ident()
@@ -81,7 +81,7 @@ impl Body {
             Expr::Index(element) => self.element(element, usage),
             other => {
                 let (value, tree) = self.expr(other)?;
-                Ok((both!(other.span(), [value] => (#value)), tree))
+                Ok((both!(crate::names::start(other), [value] => (#value)), tree))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Which binding a name refers to.
 
 use einkorn_tree::{Local, Target};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Ident, Lifetime};
 
@@ -78,7 +78,7 @@ impl Scope {
 
     /// The tokens that name `local`, shown at `span`. The closures in between now capture it.
     pub(crate) fn refer(&mut self, local: Local, span: Span) -> Code {
-        let Variable { token, level, .. } = &self.variables[local];
+        let Variable { name, token, level, .. } = &self.variables[local];
         for closure in &mut self.closures[*level..] {
             if !closure.free.contains(&local) {
                 closure.free.push(local);
@@ -87,8 +87,9 @@ impl Scope {
         let mut native = token.clone();
         native.set_span(token.span().located_at(span));
         // A shadow is a closure, which cannot bind `self`.
-        let shadow = if native == "self" { hidden("self", local, span) } else { native.clone() };
-        Code { native: quote::quote!(#native), shadow: quote::quote!(#shadow) }
+        let shadow =
+            if name == "self" && native == "self" { hidden("self", local, span) } else { native.clone() };
+        Code { native: TokenTree::from(native).into(), shadow: TokenTree::from(shadow).into() }
     }
 
     pub(crate) fn token(&self, local: Local) -> &Ident {
