@@ -4,7 +4,12 @@ use einkorn::Result;
 use einkorn::prelude::*;
 use einkorn_tests::{Fixture, cases};
 
-cases![closure_lends_its_parameter_twice];
+cases![
+    closure_lends_its_parameter_twice,
+    range_over_a_whole_type,
+    cast_reaches_a_literal_through_blocks,
+    array_is_written_at_an_index_that_it_holds
+];
 
 #[device]
 fn double(value: &mut u32) {
@@ -22,5 +27,53 @@ fn closure_lends_its_parameter_twice(Fixture { space, .. }: &Fixture) -> Result<
     });
     space.parallel_for("quadruple", 0..2, quadruple)?;
     assert_eq!(y.to_vec()?, [4, 20]);
+    Ok(())
+}
+
+fn range_over_a_whole_type(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut y: View<[u64; 3], 1> = View::zeros(space, "y", [1])?;
+    let ends = kernel!(|i| {
+        for k in (0..=u64::MAX).step_by(usize::MAX) {
+            y[i][0] = k;
+        }
+        for (round, k) in (i64::MIN..=i64::MAX).rev().enumerate() {
+            if round == 2 {
+                break;
+            }
+            y[i][1 + round] = k as u64;
+        }
+    });
+    space.parallel_for("ends", 0..1, ends)?;
+    assert_eq!(y.to_vec()?, [[u64::MAX, (1 << 63) - 1, (1 << 63) - 2]]);
+    Ok(())
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the casts are under test")]
+fn cast_reaches_a_literal_through_blocks(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut y: View<[u64; 3], 1> = View::zeros(space, "y", [1])?;
+    let casts = kernel!(|i| {
+        let narrow;
+        let after_a_statement = !{
+            narrow = 200 as u8;
+            3_000_000_000
+        } as u64;
+        y[i] = [after_a_statement, const { 3_000_000_001 } as u64, narrow as u64];
+    });
+    space.parallel_for("casts", 0..1, casts)?;
+    assert_eq!(y.to_vec()?, [[!3_000_000_000, 3_000_000_001, 200]]);
+    Ok(())
+}
+
+fn array_is_written_at_an_index_that_it_holds(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut y: View<[[u32; 2]; 2], 1> = View::zeros(space, "y", [1])?;
+    let writes = kernel!(|i| {
+        let mut a = [[1, 0], [0, 3_u32]];
+        a[a.len() - 1][a[0][1] as usize] = 7;
+        a[0][a[0][0] as usize] += 5;
+        double(&mut a[1][a[0][0] as usize]);
+        y[i] = a;
+    });
+    space.parallel_for("writes", 0..1, writes)?;
+    assert_eq!(y.to_vec()?, [[[1, 5], [7, 6]]]);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Operators and casts, with the checks that Rust makes.
 
-use einkorn_tree::{self as tree, Expr, ExprKind, NumberType, Operator};
+use einkorn_tree::{self as tree, Expr, NumberType, Operator};
 
 use super::builder::count;
 use super::place::Intent;
@@ -183,7 +183,10 @@ impl Builder<'_> {
 
     pub(super) fn cast(&mut self, value: &Expr, to: &NumberType) -> Flow<Operand> {
         let to = self.number_type(to)?;
-        let mut value = self.hinted(value, to)?;
+        let outer = self.cast_target.replace(to);
+        let value = self.expr(value);
+        self.cast_target = outer;
+        let mut value = value?;
         if let Operand::Copy(place) = &value
             && place.ty.as_record().is_some_and(|record| matches!(record.kind, RecordKind::Enum(_)))
         {
@@ -191,18 +194,5 @@ impl Builder<'_> {
         }
         let (value, _) = self.scalar(value)?;
         Ok(self.convert(value, to))
-    }
-
-    /// The operand of a cast to `to`. A bare literal takes that type, if it is of the same sort.
-    fn hinted(&mut self, value: &Expr, to: Scalar) -> Flow<Operand> {
-        match &*value.kind {
-            ExprKind::Number(number, NumberType::UnderCast { float }) if *float == to.is_float() => {
-                self.number(number, to)
-            }
-            ExprKind::Unary(operator, inner, None) => {
-                self.hinted(inner, to).and_then(|inner| self.unary(*operator, inner))
-            }
-            _ => self.expr(value),
-        }
     }
 }

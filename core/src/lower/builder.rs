@@ -53,6 +53,8 @@ pub(crate) struct Builder<'m> {
     pub(super) on_failure: Label,
     /// Stores to shared elements that wait for the end of their assignment.
     pub(super) pending: Vec<Statement>,
+    /// The type of the innermost cast whose operand is being lowered.
+    pub(super) cast_target: Option<Scalar>,
     pub(super) line: u32,
     labels: usize,
 }
@@ -72,6 +74,7 @@ impl<'m> Builder<'m> {
             result_depth: None,
             on_failure: Label(0),
             pending: Vec::new(),
+            cast_target: None,
             line: source.tree.line,
             labels: 1,
         }

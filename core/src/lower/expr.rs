@@ -63,12 +63,14 @@ impl Builder<'_> {
         exprs.iter().map(|expr| self.expr(expr)).collect()
     }
 
-    /// The scalar that `ty` stands for, and for a literal under a cast the one that nothing has suggested.
+    /// The scalar that `ty` stands for, where a literal under a cast takes the cast's if it is of the same sort.
     pub(super) fn number_type(&self, ty: &NumberType) -> Flow<Scalar> {
         use Scalar::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
         let found = match ty {
             NumberType::Slot(slot) => self.slot_type(*slot)?.as_scalar(),
-            NumberType::UnderCast { float } => Some(if *float { F64 } else { I32 }),
+            NumberType::UnderCast { float } => {
+                self.cast_target.filter(|to| to.is_float() == *float).or(Some(if *float { F64 } else { I32 }))
+            }
             NumberType::Named(name) => {
                 let name = name.replace("size", "64");
                 [I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]

@@ -22,6 +22,14 @@ enum Item {
     Pair(Box<Item>, Box<Item>),
 }
 
+/// The positions of a sequence.
+struct Positions {
+    /// How many there are. The whole of a 64-bit type counts as one fewer, and no loop gets that far.
+    length: Operand,
+    /// The last one exactly, if there is any.
+    last: Operand,
+}
+
 impl Builder<'_> {
     /// Runs `body` on each value from `start` up to `end`, which it leaves out.
     fn ascend(
@@ -68,7 +76,7 @@ impl Builder<'_> {
             Sequence::Range { start, end, inclusive: false } => {
                 (self.expr(start)?, self.expr(end)?, Item::Position)
             }
-            other => self.sequence(other).map(|(length, item)| (count(0), length, item))?,
+            other => self.sequence(other).map(|(positions, item)| (count(0), positions.length, item))?,
         };
         self.jump_target(target, |this, jump| {
             this.leaves_with_unit(target);
@@ -81,14 +89,14 @@ impl Builder<'_> {
         })
     }
 
-    fn sequence(&mut self, sequence: &Sequence) -> Flow<(Operand, Item)> {
+    fn sequence(&mut self, sequence: &Sequence) -> Flow<(Positions, Item)> {
         let mut inner =
-            |inner: &Sequence| self.sequence(inner).map(|(length, item)| (length, Box::new(item)));
+            |inner: &Sequence| self.sequence(inner).map(|(positions, item)| (positions, Box::new(item)));
         Ok(match sequence {
             Sequence::Range { start, end, inclusive } => {
                 let (start, end) = (self.expr(start)?, self.expr(end)?);
                 let (start, scalar) = self.scalar(start)?;
-                (self.range_length(start.clone(), end, *inclusive), Item::From(start, scalar))
+                (self.range_positions(start.clone(), end, *inclusive), Item::From(start, scalar))
             }
             Sequence::Array { array, borrowed } => {
                 let place = if *borrowed {
@@ -100,32 +108,34 @@ impl Builder<'_> {
                 let Type::Array(_, length) = array.ty else { return self.mismatch("an array", &array.ty) };
                 // The body may point the variable that held the reference somewhere else.
                 let array = if by_ref { self.pinned(array) } else { array };
-                (count(length), Item::Element { array, by_ref })
+                let positions = Positions { length: count(length), last: count(length.wrapping_sub(1)) };
+                (positions, Item::Element { array, by_ref })
             }
             Sequence::Copied(sequence) => {
-                inner(sequence).map(|(length, item)| (length, Item::Copied(item)))?
+                inner(sequence).map(|(positions, item)| (positions, Item::Copied(item)))?
             }
-            Sequence::Enumerate(sequence) => {
-                inner(sequence).map(|(length, item)| (length, Item::Pair(Box::new(Item::Position), item)))?
-            }
+            Sequence::Enumerate(sequence) => inner(sequence)
+                .map(|(positions, item)| (positions, Item::Pair(Box::new(Item::Position), item)))?,
             Sequence::Rev(sequence) => {
-                let (length, item) = inner(sequence)?;
-                (length.clone(), Item::Reversed(item, self.binary(Binary::Sub, length, count(1))))
+                let (positions, item) = inner(sequence)?;
+                let item = Item::Reversed(item, positions.last.clone());
+                (positions, item)
             }
             Sequence::Zip(first, second) => {
-                let ((first_length, first), (second_length, second)) = (inner(first)?, inner(second)?);
-                let shorter = self.binary(Binary::Lt, first_length.clone(), second_length.clone());
-                (self.select(shorter, first_length, second_length), Item::Pair(first, second))
+                let ((left, first), (right, second)) = (inner(first)?, inner(second)?);
+                let [length, last] = [(left.length, right.length), (left.last, right.last)].map(|(a, b)| {
+                    let less = self.binary(Binary::Lt, a.clone(), b.clone());
+                    self.select(less, a, b)
+                });
+                (Positions { length, last }, Item::Pair(first, second))
             }
             Sequence::StepBy(sequence, step) => {
-                let ((length, item), step) = (inner(sequence)?, self.expr(step)?);
+                let ((positions, item), step) = (inner(sequence)?, self.expr(step)?);
                 let zero = self.binary(Binary::Eq, step.clone(), count(0));
                 self.panic_if(zero, "assertion failed: step != 0")?;
-                let last = self.binary(Binary::Sub, length.clone(), count(1));
-                let steps = self.binary(Binary::Div, last, step.clone());
-                let (taken, empty) =
-                    (self.binary(Binary::Add, steps, count(1)), self.binary(Binary::Eq, length, count(0)));
-                (self.select(empty, count(0), taken), Item::Stepped(item, step))
+                let any = self.binary(Binary::Ne, positions.length, count(0));
+                let last = self.binary(Binary::Div, positions.last, step.clone());
+                (self.positions_through(any, last), Item::Stepped(item, step))
             }
         })
     }
@@ -135,17 +145,23 @@ impl Builder<'_> {
         self.held(pointer).deref()
     }
 
-    /// How many integers a range has. The whole of a 64-bit type counts as one fewer, and no loop gets that far.
-    fn range_length(&mut self, start: Operand, end: Operand, inclusive: bool) -> Operand {
+    fn range_positions(&mut self, start: Operand, end: Operand, inclusive: bool) -> Positions {
         let any = self.binary(if inclusive { Binary::Le } else { Binary::Lt }, start.clone(), end.clone());
         let (start, end) = (self.convert(start, Scalar::U64), self.convert(end, Scalar::U64));
-        let mut length = self.binary(Binary::Sub, end, start);
+        let distance = self.binary(Binary::Sub, end, start);
         if inclusive {
-            let room = self.binary(Binary::Ne, length.clone(), count(usize::MAX));
-            let one = self.convert(room, Scalar::U64);
-            length = self.binary(Binary::Add, length, one);
+            return self.positions_through(any, distance);
         }
-        self.select(any, length, count(0))
+        let last = self.binary(Binary::Sub, distance.clone(), count(1));
+        Positions { length: self.select(any, distance, count(0)), last }
+    }
+
+    /// The positions from 0 through `last`, or none unless `any`.
+    fn positions_through(&mut self, any: Operand, last: Operand) -> Positions {
+        let room = self.binary(Binary::Ne, last.clone(), count(usize::MAX));
+        let one = self.convert(room, Scalar::U64);
+        let length = self.binary(Binary::Add, last.clone(), one);
+        Positions { length: self.select(any, length, count(0)), last }
     }
 
     fn item(&mut self, item: &Item, position: Operand) -> Flow<Operand> {

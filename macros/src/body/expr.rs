@@ -2,6 +2,7 @@
 
 use einkorn_tree::{self as tree, ExprKind, NumberType};
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprPath, ExprStruct, Lit, Member, Result, Stmt, UnOp};
@@ -19,7 +20,7 @@ impl Body {
             Expr::Binary(_) | Expr::Index(_) | Expr::Assign(_) => 1,
             _ => 0,
         });
-        if let Some(literal) = self.literal(expr, false)? {
+        if let Some(literal) = self.literal(expr, self.is_hinted(expr))? {
             return Ok(literal);
         }
         match expr {
@@ -54,6 +55,10 @@ impl Body {
                 Ok((code, node(span, ExprKind::Repeat(tree, slot))))
             }
             Expr::Struct(literal) => self.struct_literal(literal),
+            Expr::Const(block) if self.is_hinted(expr) => {
+                let (code, tree) = self.block(&block.block, None)?;
+                Ok((Code { native: expr.to_token_stream(), ..code }, tree))
+            }
             Expr::Const(block) => Ok(self.constant(expr, block.const_token.span)),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
@@ -111,10 +116,10 @@ impl Body {
 
     fn cast(&mut self, cast: &ExprCast) -> Result<Out> {
         let (span, ty) = (cast.as_token.span, &cast.ty);
-        let (value, tree) = match self.hinted(&cast.expr)? {
-            Some(literal) => literal,
-            None => self.expr(&cast.expr)?,
-        };
+        let mark = self.hinted.len();
+        self.hinted.extend(way_to_literal(&cast.expr).unwrap_or_default());
+        let (value, tree) = self.expr(&cast.expr)?;
+        self.hinted.truncate(mark);
         let code = both!(span, [value] => (#value as #ty));
         let (code, target) = match names::primitive_type(ty) {
             Some(name) => (code, NumberType::Named(name.to_string())),
@@ -126,22 +131,8 @@ impl Body {
         Ok((code, node(span, ExprKind::Cast(tree, target))))
     }
 
-    /// The operand of a cast, if it is a literal that the cast's type reaches through `-`, `!` and braces.
-    fn hinted(&mut self, expr: &Expr) -> Result<Option<Out>> {
-        let found = match (self.literal(bare(expr), true)?, bare(expr)) {
-            (Some((_, tree)), _) => Some(tree),
-            (None, Expr::Unary(unary)) if !matches!(unary.op, UnOp::Deref(_)) => {
-                let operator = super::operator::unary_operator(unary.op);
-                let inner = self.hinted(&unary.expr)?;
-                inner.map(|(_, inner)| node(unary.op.span(), ExprKind::Unary(operator, inner, None)))
-            }
-            (None, Expr::Block(block)) => match block.block.stmts.as_slice() {
-                [Stmt::Expr(tail, None)] => self.hinted(tail)?.map(|(_, tree)| tree),
-                _ => None,
-            },
-            _ => None,
-        };
-        Ok(found.map(|tree| (Code::same(ours!(expr.span()=> (#expr))), tree)))
+    pub(super) fn is_hinted(&self, expr: &Expr) -> bool {
+        self.hinted.contains(&std::ptr::from_ref(expr))
     }
 
     /// A path that is neither a variable nor a capture.
@@ -154,7 +145,7 @@ impl Body {
         self.constant(path, span)
     }
 
-    fn constant(&mut self, value: &impl quote::ToTokens, span: Span) -> Out {
+    fn constant(&mut self, value: &impl ToTokens, span: Span) -> Out {
         let (shadow, slot) = self.catch_constant(value, span);
         (Code { native: value.to_token_stream(), shadow }, node(span, ExprKind::Constant(slot)))
     }
@@ -172,6 +163,24 @@ impl Body {
         let fields = members.into_iter().map(member_name).zip(trees).collect();
         Ok((code, node(span, ExprKind::Construct(slot, last_name(&literal.path), fields, rest_tree))))
     }
+}
+
+/// The expressions from the operand of a cast down to a literal, if only `-`, `!` and blocks lie between.
+fn way_to_literal(expr: &Expr) -> Option<Vec<*const Expr>> {
+    let expr = bare(expr);
+    let mut way = match expr {
+        Expr::Lit(_) => Vec::new(),
+        Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => way_to_literal(&unary.expr)?,
+        Expr::Block(syn::ExprBlock { block, .. })
+        | Expr::Unsafe(syn::ExprUnsafe { block, .. })
+        | Expr::Const(syn::ExprConst { block, .. }) => match block.stmts.last()? {
+            Stmt::Expr(tail, None) => way_to_literal(tail)?,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    way.push(expr);
+    Some(way)
 }
 
 /// The digits and the suffix of a numeric literal.

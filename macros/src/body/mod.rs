@@ -46,6 +46,10 @@ pub(crate) struct Body {
     pub(crate) refutable: bool,
     /// Shadow statements that go before the statement being walked.
     pub(crate) hoisted: Vec<TokenStream>,
+    /// The expressions, by address, through which a cast's type reaches a literal. No slot may wrap them.
+    pub(crate) hinted: Vec<*const Expr>,
+    /// The native statements that evaluate a place's indices, if that must be done before it is borrowed.
+    pub(crate) early_indices: Option<Vec<TokenStream>>,
 }
 
 impl Body {

@@ -116,6 +116,7 @@ impl Body {
     fn is_plainly_primitive(&self, expr: &Expr) -> bool {
         match bare(expr) {
             Expr::Lit(_) => true,
+            operand if self.is_hinted(operand) => true,
             Expr::Cast(cast) => names::primitive_type(&cast.ty).is_some(),
             Expr::Unary(unary) => {
                 !matches!(unary.op, UnOp::Deref(_)) && self.is_plainly_primitive(&unary.expr)

@@ -53,6 +53,15 @@ impl Body {
         if let Some(captured) = self.captured_place(expr, usage)? {
             return Ok(captured);
         }
+        if usage.writes() && self.early_indices.is_none() && !self.constant && self.indexes_by_itself(expr) {
+            self.early_indices = Some(Vec::new());
+            let (Code { native, shadow }, tree) = self.place(expr, usage)?;
+            let indices = self.early_indices.take().unwrap_or_default();
+            return Ok((
+                Code { native: ours!(expr.span()=> (*{ #(#indices)* &mut #native })), shadow },
+                tree,
+            ));
+        }
         match bare(expr) {
             Expr::Path(path) => {
                 let span = crate::names::start(bare(expr));
@@ -86,11 +95,42 @@ impl Body {
         }
     }
 
+    /// Whether an index within a place names the place's own variable, as in `a[a[0]]`. Rust lets an array do that
+    /// while it is written, but an `IndexMut` borrows it first.
+    fn indexes_by_itself(&self, mut place: &Expr) -> bool {
+        let mut indices = Vec::new();
+        loop {
+            place = match bare(place) {
+                Expr::Field(field) => &field.base,
+                Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => &unary.expr,
+                Expr::Index(element) => {
+                    indices.push(&element.index);
+                    &element.expr
+                }
+                Expr::Path(path) => {
+                    let root = path.path.get_ident().filter(|root| self.scope.find(root).is_some());
+                    return indices
+                        .iter()
+                        .any(|index| crate::names::mentions(index, &|name| Some(name) == root));
+                }
+                _ => return false,
+            };
+        }
+    }
+
     /// An element of an array, or of a view that is a variable.
     fn element(&mut self, element: &ExprIndex, usage: Use) -> Result<Out> {
         let span = element.bracket_token.span.join();
         let (base, base_tree) = self.place(&element.expr, usage.of_whole())?;
-        let (index, index_tree) = self.index(&element.index)?;
+        let early = self.early_indices.take();
+        let (mut index, index_tree) = self.index(&element.index)?;
+        if let Some(mut early) = early {
+            // The base is checked first, as it would be in place.
+            let (name, base, value) =
+                (crate::names::hidden("index", early.len(), span), &base.native, index.native);
+            early.push(ours!(span=> let _ = &#base; let #name = #value;));
+            (index.native, self.early_indices) = (quote::quote!(#name), Some(early));
+        }
         let index = if self.constant { index } else { both!(span, [index] => __ek::At(#index)) };
         // The brackets keep the user's span, which is the line that a failure reports.
         let [native, shadow] = [(base.native, index.native), (base.shadow, index.shadow)]

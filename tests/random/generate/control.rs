@@ -85,7 +85,7 @@ impl Generator {
             Some(variable) if self.chance(35) => {
                 let access = if self.chance(60) { variable.access } else { Access::Read };
                 let ty = self.part_of(&variable.ty);
-                let place = self.place(&variable, &ty, access);
+                let place = self.place(&variable, &ty, Access::None);
                 self.lend(&variable.name, access);
                 if self.chance(30) {
                     return (place, ty, Mode::Place(access));

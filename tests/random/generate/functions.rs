@@ -91,7 +91,7 @@ impl Generator {
             if let Some(variable) = this.variable(|variable| !variable.late) {
                 let (part, access) = (this.part_of(&variable.ty), variable.access);
                 let operator = if access == Access::Write { "&mut " } else { "&" };
-                lent = format!("{}, ", this.place(&variable, &part, access).prefix(operator));
+                lent = format!("{}, ", this.place(&variable, &part, Access::Read).prefix(operator));
                 declared = format!("lent: {operator}{part}, ");
                 variables.push(Variable::reference("lent", &part, access));
                 this.lend(&variable.name, access);

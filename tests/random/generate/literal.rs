@@ -68,12 +68,14 @@ impl Generator {
     /// The operand of a cast to `to`, made of literals alone. Whether they take that type depends on its form.
     pub fn hinted(&mut self, to: Number) -> Code {
         let ty = if self.chance(70) { to } else { Number(self.pick(&["u8", "u32", "u64", "f64"])) };
-        let literal = Code::atom(self.digits(ty));
+        let edge = !ty.is_float() && self.chance(50);
+        let literal = Code::atom(if edge { ty.limits().1.to_string() } else { self.digits(ty) });
         match self.rng.u32(0..10) {
             0 if !ty.is_float() => literal.prefix("!"),
             1 => Code::braced(format!("{{ {literal} }}")),
             2 => Code::braced(format!("{{ note(true, log); {literal} }}")),
             3 => Code::braced(format!("if {} {{ {literal} }} else {{ {} }}", self.test(0), self.digits(ty))),
+            5 => Code::braced(format!("{} {{ {literal} }}", self.pick(&["const", "unsafe"]))),
             4 => literal.binary("/", Code::atom(self.digits(ty))),
             _ => literal,
         }

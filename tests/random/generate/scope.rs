@@ -158,7 +158,7 @@ impl Generator {
         }
     }
 
-    /// A place of type `ty` within `variable`, for this access.
+    /// A place of type `ty` within `variable`. Its indices have at most this access to the variable.
     pub fn place(&mut self, variable: &Variable, ty: &Type, access: Access) -> Code {
         let mut place = Code::atom(variable.name.clone());
         if variable.holds == Holds::Reference && (variable.ty == *ty || self.chance(20)) {
@@ -170,7 +170,7 @@ impl Generator {
             let ((name, field), base) = (self.pick(&fields), place.at(Precedence::Atom));
             place = Code::atom(match whole {
                 Type::Array(_, length) => self.scoped(|this| {
-                    this.lend(&variable.name, access);
+                    this.restrict(&variable.name, access);
                     format!("{base}[{}]", this.index(length))
                 }),
                 _ => format!("{base}.{name}"),
@@ -184,6 +184,12 @@ impl Generator {
     pub fn index(&mut self, length: usize) -> Code {
         match self.rng.u32(0..20) {
             0 => self.expr(&number("usize"), Typing::Given, 1),
+            1..9 if let Some(array) =
+                self.variable(|array| !array.late && matches!(array.ty, Type::Array(..)))
+                && self.chance(30) =>
+            {
+                Code::atom(format!("{}.len() % {length}", array.name))
+            }
             1..9 => self.expr(&number("usize"), Typing::Given, 1).binary("%", Code::atom(length.to_string())),
             _ => Code::atom(self.rng.usize(0..length).to_string()),
         }

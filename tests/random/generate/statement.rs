@@ -116,11 +116,11 @@ impl Generator {
         self.scoped(|this| {
             let (ty, name, access) = (this.part_of(&variable.ty), this.fresh("r"), variable.access);
             let operator = if access == Access::Write { "&mut " } else { "&" };
-            let mut value = this.place(&variable, &ty, access).prefix(operator).text;
+            let mut value = this.place(&variable, &ty, Access::Read).prefix(operator).text;
             let is_other =
                 |other: &Variable| other.name != variable.name && other.access >= access && !other.late;
             if let Some(other) = this.variable(|other| is_other(other) && other.ty.holds(&ty)) {
-                let place = this.place(&other, &ty, access).prefix(operator);
+                let place = this.place(&other, &ty, Access::Read).prefix(operator);
                 value = format!("if {} {{ {value} }} else {{ {place} }}", this.test(0));
                 this.lend(&other.name, access);
             }
@@ -147,12 +147,14 @@ impl Generator {
             return self.logged(depth);
         };
         let ty = self.part_of(&variable.ty);
-        let place = self.place(&variable, &ty, Access::Write);
+        // The indices in the receiver of a method that changes it cannot read the variable.
+        let has_methods = matches!(ty, Type::Point | Type::Array(..));
+        let place = self.place(&variable, &ty, if has_methods { Access::None } else { Access::Read });
         match (self.rng.u32(0..10), &ty) {
             (0, _) => {
                 let other = self.variable(|other| other.access == Access::Write).unwrap_or(variable);
                 let other_ty = self.part_of(&other.ty);
-                let second = self.place(&other, &other_ty, Access::Write);
+                let second = self.place(&other, &other_ty, Access::Read);
                 format!(
                     "({place}, {second}) = {};",
                     self.expr(&Type::Tuple(vec![ty, other_ty]), Typing::Given, depth)
