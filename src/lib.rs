@@ -34,4 +34,5 @@ pub use einkorn_core::{
     Result, Settings, atomic, backend, settings,
 };
 pub use einkorn_core::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
+pub use einkorn_core::algorithm;
 pub use runtime::{HostSpace, Runtime, RuntimeBuilder, initialize};

@@ -8,6 +8,7 @@ extern crate self as einkorn_core;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+pub mod algorithm;
 pub mod atomic;
 pub mod backend;
 mod error;

@@ -1,5 +1,6 @@
 //! The suite that every backend runs. The `einkorn_tests` crate says how to write a case and how to select some.
 
+mod algorithms;
 mod applications;
 mod atomics;
 mod captures;
@@ -11,6 +12,7 @@ mod loops;
 mod managed;
 mod order;
 mod programs;
+mod random;
 mod reduce;
 mod regressions;
 mod reproducible;
@@ -26,11 +28,13 @@ fn main() -> std::process::ExitCode {
     // A module that is missing here has dead code, which CI refuses.
     #[rustfmt::skip]
     let modules = [
+        algorithms::CASES,
         applications::CASES,
         atomics::CASES,
         captures::CASES,
         copies::CASES,
         failures::CASES,
+        random::CASES,
         language::control::CASES,
         language::data::CASES,
         language::failures::CASES,

@@ -2,6 +2,7 @@
 
 mod grids;
 mod latency;
+mod sorting;
 mod sparse;
 mod streams;
 
@@ -22,6 +23,7 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
         ("histogram_u32", streams::histogram),
     ],
     &[("stencil_f64", grids::stencil), ("transpose_naive", grids::transpose), ("spmv_f64", sparse::spmv)],
+    &[("sort_u32", sorting::sort)],
     &[
         ("launch_async", latency::launch),
         ("launch_fence", latency::launch_and_fence),

@@ -95,7 +95,7 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     }
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed<Item> {}
 }
 
