@@ -17,7 +17,7 @@ use crate::gpu::refused;
 use crate::handles::Block;
 use crate::kernels::Request;
 use crate::tunables::POLLING;
-use crate::unit::design::{Design, LAUNCH_WORDS, capture_words};
+use crate::unit::design::{Design, LAUNCH_WORDS};
 use crate::unit::variant::{Pattern, Variant, item_count};
 
 /// The positions of the fields of `ek::Launch` that follow its two addresses.
@@ -136,7 +136,7 @@ impl Line {
             words[LOCKS] = self.check(unsafe { self.gpu.lock_array(self.stream) })?;
         }
         job.encode(geometry, words);
-        let captures = &launch.parameters[..capture_words(launch.program)];
+        let captures = &launch.parameters[..design.capture_words];
         match design.staged {
             true => words.push(word(loans.stage(captures)?)),
             false => words.extend_from_slice(captures),

@@ -42,6 +42,8 @@ pub(crate) struct Design {
     pub(crate) value_bytes: usize,
     /// The positions in `Program::views` of those that have a `__restrict__` parameter.
     pub(crate) restricted: Vec<usize>,
+    /// The words of the parameter block.
+    pub(crate) capture_words: usize,
     /// Whether the captures are too large for parameters, and so lie in device memory.
     pub(crate) staged: bool,
     /// Whether it needs the device's lock array.
@@ -77,6 +79,7 @@ impl Design {
         let is_alone = |view: &usize| matches!(program.views[*view].kind, ViewKind::Read | ViewKind::Write);
         let restricted: Vec<_> = specialised_views(program).filter(is_alone).take(RESTRICTED_VIEWS).collect();
         let crossed = super::crossing::crosses(program, variant);
+        let capture_words = capture_words(program);
         let mut design = Self {
             items: 1,
             spacing: match variant.dimensions() {
@@ -89,7 +92,8 @@ impl Design {
             threads: variant.threads.unwrap_or(usual),
             row_threads: if crossed { CROSSED_ROW_THREADS } else { ROW_THREADS },
             value_bytes,
-            staged: 8 * (FIXED_WORDS + restricted.len() + capture_words(program)) > parameter_bytes,
+            capture_words,
+            staged: 8 * (FIXED_WORDS + restricted.len() + capture_words) > parameter_bytes,
             restricted,
             locks: crate::locks::are_needed(program),
         };
@@ -162,8 +166,7 @@ pub(crate) fn specialised_views(program: &Program) -> impl Iterator<Item = usize
     (0..program.views.len()).filter(move |&view| bytes(view) <= COPIED_CAPTURE_BYTES)
 }
 
-/// The words of the parameter block.
-pub(crate) fn capture_words(program: &Program) -> usize {
+fn capture_words(program: &Program) -> usize {
     program.captures.last().map_or(0, |last| last.word + last.ty.layout().size.div_ceil(8))
 }
 

@@ -13,7 +13,7 @@ use einkorn_core::ir::{Entry, FunctionId, Program, Type, view_field};
 
 use crate::print::Printer;
 use crate::print::types::{field_name, is_empty};
-use design::{Design, WIDEST_WARP, capture_words, specialised_views};
+use design::{Design, WIDEST_WARP, specialised_views};
 use variant::{Pattern, Variant};
 
 /// The source of the kernel called `name`.
@@ -93,7 +93,7 @@ impl Unit<'_> {
 
     /// The parameter block.
     fn captures(&mut self) -> String {
-        let bytes = 8 * capture_words(self.program);
+        let bytes = 8 * self.design.capture_words;
         if bytes == 0 {
             return String::new();
         }
@@ -215,7 +215,7 @@ impl Unit<'_> {
         if self.design.staged {
             parameters += ", ek::Captures* __restrict__ staged";
             body += "    ek::Captures& captures = *staged;\n";
-        } else if capture_words(self.program) > 0 {
+        } else if self.design.capture_words > 0 {
             parameters += ", ek::Captures captures";
         }
         for position in &self.design.restricted {
