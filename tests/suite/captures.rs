@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use einkorn::prelude::*;
+use einkorn::settings::MemoryStrategy;
 use einkorn::{Cause, Error, Result};
 use einkorn_tests::{Fixture, cases};
 
@@ -162,7 +163,10 @@ fn a_macro_keeps_its_own_names(Fixture { space, .. }: &Fixture) -> Result<()> {
     Ok(())
 }
 
-fn a_view_on_another_device_is_refused(Fixture { space, runtime, .. }: &Fixture) -> Result<()> {
+fn a_view_on_another_device_is_refused(fixture: &Fixture) -> Result<()> {
+    // The host does reach unified memory.
+    let Fixture { space, runtime, .. } =
+        &fixture.with(|settings| settings.gpu_mem_strategy(MemoryStrategy::ArrayOnDevice))?;
     let (host, far) = (runtime.host_space(), View::from_slice(space, "far", &[1])?);
     let near = View::from_slice(&host, "near", &[1])?;
     let errors = [

@@ -14,16 +14,21 @@ pub fn launch_and_fence(bench: &Bench<'_>) -> Result<()> {
     launches(bench, true)
 }
 
-/// The peers' kernels are empty. This one stores its launch's number, so that there is something to check.
+/// The peers' kernels are empty, and so is the first here. The second stores its launch's number, which is checked.
 fn launches(bench: &Bench<'_>, fence: bool) -> Result<()> {
     let space = bench.space;
+    let empty = bench.time(|| {
+        space.parallel_for("nothing", 0..1, kernel!(|_| {}))?;
+        if fence { space.fence("each") } else { Ok(()) }
+    })?;
+    empty.report("empty", 0, true)?;
     let (mut count, mut launches) = (View::<u64, 1>::zeros(space, "count", [1])?, 0);
     let samples = bench.time(|| {
         launches += 1;
         space.parallel_for("one item", 0..1, kernel!(|i| count[i] = launches))?;
         if fence { space.fence("each") } else { Ok(()) }
     })?;
-    samples.report("plain", 0, count.to_vec()? == [launches])
+    samples.report("store", 0, count.to_vec()? == [launches])
 }
 
 pub fn small_reduction(bench: &Bench<'_>) -> Result<()> {

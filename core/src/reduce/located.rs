@@ -21,7 +21,7 @@ pub struct Located<T, I> {
 const LANES: usize = 32;
 
 macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident: $identity:ident, $extreme:ident, |$a:ident, $b:ident| $b_wins:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $identity:ident, $extreme:ident, |$a:ident, $b:ident| $a_wins:expr, $b_wins:expr;)*) => {$(
         $(#[$doc])*
         ///
         /// Ties go to the lowest index, NaN is ignored, and with no other item the result is `None`.
@@ -51,7 +51,11 @@ macro_rules! reducers {
 
             #[inline(always)]
             fn combine(&self, $a: Located<T, I>, $b: Located<T, I>) -> Located<T, I> {
-                // A value that is not `found` is the identity or NaN, and so never wins outright.
+                // A value that is not `found` is the identity or NaN, and so never wins outright. In a long
+                // reduction the earlier value nearly always does.
+                if $a_wins {
+                    return $a;
+                }
                 let wins = $b_wins;
                 let ties = T::equals($a.value, $b.value) & I::precedes($b.index, $a.index);
                 if wins | ($b.found & (ties | !$a.found)) { $b } else { $a }
@@ -93,7 +97,7 @@ macro_rules! reducers {
 
 reducers! {
     /// The least number and its index.
-    MinLoc: top, lesser, |a, b| T::below(b.value, a.value);
+    MinLoc: top, lesser, |a, b| T::below(a.value, b.value), T::below(b.value, a.value);
     /// The greatest number and its index.
-    MaxLoc: bottom, greater, |a, b| T::below(a.value, b.value);
+    MaxLoc: bottom, greater, |a, b| T::below(b.value, a.value), T::below(a.value, b.value);
 }
