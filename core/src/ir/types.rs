@@ -84,14 +84,21 @@ impl Layout {
 
     /// The layout of a record with these fields.
     pub const fn record(fields: &[Self]) -> Self {
-        let (mut size, mut align, mut next) = (0_usize, 1, 0);
+        let (mut so_far, mut next) = (Self::of::<()>(), 0);
         while next < fields.len() {
-            let field = fields[next];
-            size = size.next_multiple_of(field.align) + field.size;
-            align = if field.align > align { field.align } else { align };
+            so_far = so_far.followed_by(fields[next]);
             next += 1;
         }
-        Self { size: size.next_multiple_of(align), align }
+        so_far.padded()
+    }
+
+    const fn followed_by(self, field: Self) -> Self {
+        let align = if field.align > self.align { field.align } else { self.align };
+        Self { size: self.size.next_multiple_of(field.align) + field.size, align }
+    }
+
+    const fn padded(self) -> Self {
+        Self { size: self.size.next_multiple_of(self.align), ..self }
     }
 
     /// Places a field of this layout after `end`, which it advances, and returns the field's offset.
@@ -263,9 +270,11 @@ impl Type {
             Self::Scalar(scalar) => Layout { size: scalar.bytes(), align: scalar.bytes() },
             Self::Array(element, length) => element.layout().repeat(*length),
             Self::Pointer(_) => Layout::of::<u64>(),
-            Self::Record(record) => {
-                Layout::record(&record.fields.iter().map(|field| field.ty.layout()).collect::<Vec<_>>())
-            }
+            Self::Record(record) => record
+                .fields
+                .iter()
+                .fold(Layout::of::<()>(), |so_far, field| so_far.followed_by(field.ty.layout()))
+                .padded(),
         }
     }
 }
