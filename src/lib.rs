@@ -15,6 +15,7 @@ pub use einkorn_backend_host::{Rayon, Serial};
 pub use einkorn_backend_sim::{Sim, SimMemory, SimPageLockedMemory, SimUnifiedMemory};
 #[doc(hidden)]
 pub use einkorn_core::__private;
+pub use einkorn_core::algorithm;
 pub use einkorn_core::{
     All, Any, Located, Max, MaxLoc, Min, MinLoc, Prod, Reducer, Reduction, Sum, Summable, Values2, Values3,
     Values4, Values5, Values6, Values7, Values8,
@@ -34,5 +35,7 @@ pub use einkorn_core::{
     Result, Settings, atomic, backend, settings,
 };
 pub use einkorn_core::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
-pub use einkorn_core::algorithm;
+pub use einkorn_core::{
+    League, NestedRange, PerTeam, PerThread, Scratch, ScratchHandle, Team, TeamLimits, Teams, Thread,
+};
 pub use runtime::{HostSpace, Runtime, RuntimeBuilder, initialize};

@@ -6,3 +6,4 @@ pub use crate::{Capture, DeviceCopy, device, kernel};
 pub use crate::{ExecutionSpace, MemorySpace, Policy, Settings};
 pub use crate::{ManagedView, Shape, Shared, View, ViewMut, ViewRef, deep_copy};
 pub use crate::{Number, Real};
+pub use crate::{Scratch, Team, Teams, Thread};

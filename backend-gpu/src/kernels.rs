@@ -100,8 +100,8 @@ impl Request<'_> {
     /// does not depend on it, so that the disk cache serves every label.
     fn name(&self) -> String {
         let prefix = match self.variant.pattern {
-            Pattern::For => "einkorn_for",
-            Pattern::Reduce | Pattern::OrderedReduce => "einkorn_reduce",
+            Pattern::For | Pattern::Teams => "einkorn_for",
+            Pattern::Reduce | Pattern::OrderedReduce | Pattern::TeamReduce => "einkorn_reduce",
             Pattern::Scan => "einkorn_scan",
         };
         if self.context.tools().any() {

@@ -19,6 +19,7 @@ mod pool;
 mod print;
 mod queue;
 mod space;
+mod team;
 mod tunables;
 mod unit;
 pub mod vendor;

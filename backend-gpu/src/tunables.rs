@@ -43,6 +43,13 @@ pub(crate) const ROW_ITEMS: u32 = 32;
 /// The same, in a box, where each item is located by a multiplication.
 pub(crate) const BOX_ROW_ITEMS: u32 = 8;
 
+/// The lanes of a team whose size is left to the backend.
+pub(crate) const TEAM_LANES: u32 = 128;
+/// The lanes of a thread, in a kernel that has vector loops and asks for no length.
+pub(crate) const VECTOR_LENGTH: u32 = 8;
+/// An instance's arena for scratch takes at most this fraction of the device's memory.
+pub(crate) const ARENA_FRACTION: usize = 2;
+
 /// How long the host watches for a reduction's result before it asks the driver to wait.
 pub(crate) const POLLING: std::time::Duration = std::time::Duration::from_micros(200);
 /// An instance remembers between one and two times this many unfinished launches, and then waits for the oldest.

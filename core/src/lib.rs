@@ -26,6 +26,7 @@ pub mod settings;
 #[allow(missing_docs, reason = "what the macros call is public only to them")]
 mod shadow;
 mod space;
+mod team;
 pub mod tools;
 #[allow(missing_docs, reason = "what the macros call is public only to them")]
 mod value;
@@ -46,6 +47,9 @@ pub use settings::Settings;
 pub use space::{
     DefaultMemory, DefaultSpace, Event, ExecutionSpace, HostAccessible, HostMemory, MemorySpace,
     PageLockedMemory, Placement, UnifiedMemory,
+};
+pub use team::{
+    League, NestedRange, PerTeam, PerThread, Scratch, ScratchHandle, Team, TeamLimits, Teams, Thread,
 };
 pub use value::{AnyBits, Capture, DeviceCopy, DeviceType};
 pub use view::{

@@ -10,6 +10,10 @@ pub use crate::shadow::{
     receiver, type_of, value_of,
 };
 pub use crate::shadow::{DeviceFrom, Standard, same};
+pub use crate::team::support::{
+    across_lanes, across_teams, across_threads, reduces, team_wide, thread, yields,
+};
+pub use crate::team::{Team, Thread};
 pub use crate::value::Encoder;
 pub use crate::value::derived::{describe_enum, describe_struct, device_copy, encode_tag, same_layout};
 pub use crate::view::Binder;
@@ -33,4 +37,5 @@ pub mod traits {
         DefaultMethods as _, DeviceFrom as _, FloatMethods as _, IntegerMethods as _, IntoMethods as _,
         OptionMethods as _, OrderMethods as _, RealMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
+    pub use crate::team::support::RefuseFork as _;
 }

@@ -18,7 +18,9 @@ mod regressions;
 mod reproducible;
 mod scan;
 mod scatter;
+mod scratch;
 mod spaces;
+mod teams;
 mod tokens;
 mod views;
 mod warm;
@@ -51,7 +53,9 @@ fn main() -> std::process::ExitCode {
         reproducible::CASES,
         scan::CASES,
         scatter::CASES,
+        scratch::CASES,
         spaces::CASES,
+        teams::CASES,
         tokens::CASES,
         views::CASES,
         warm::CASES,

@@ -95,6 +95,26 @@ nodes! {
         Return(Option<Expr>),
         Panic(Message),
         Print(Message),
+        Nested(Nested),
+    }
+
+    /// A loop whose items are shared among a team's threads, or a thread's lanes.
+    pub struct Nested {
+        pub level: Level,
+        /// A range for each axis.
+        pub axes: Vec<Sequence>,
+        /// Whether the index is an array.
+        pub is_box: bool,
+        /// The reducer, and the slot with its functions.
+        pub reduction: Option<(Expr, Slot)>,
+        /// The body, and in a scan the receiver.
+        pub items: Vec<NestedItem>,
+    }
+
+    /// The closure of a nested loop.
+    pub struct NestedItem {
+        pub thread: Option<Pattern>,
+        pub code: Lambda,
     }
 
     /// A numeric literal, in decimal and without its suffix.
@@ -193,6 +213,13 @@ pub enum Operator {
     Ge,
     Neg,
     Not,
+}
+
+/// Who shares the items of a nested loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Level {
+    Team,
+    Vector,
 }
 
 impl Function {

@@ -4,6 +4,7 @@ use einkorn_core::backend::device::{Axis, Launch, MAX_RANK, Tuning};
 use smallvec::SmallVec;
 
 use crate::driver::{Properties, Shape};
+use crate::team::arena::Slots;
 use crate::tunables::*;
 use crate::unit::design::Design;
 use crate::unit::variant::{Pattern, Variant, dimensions, item_count};
@@ -23,6 +24,16 @@ pub(crate) struct Occupancy {
     pub(crate) threads: u32,
     /// How many such blocks the device holds at once.
     pub(crate) blocks: u64,
+}
+
+/// What the device makes of one launch's teams.
+#[derive(Clone, Copy)]
+pub(crate) struct League {
+    /// How many it holds at once.
+    pub(crate) resident: u64,
+    pub(crate) most_blocks: u64,
+    pub(crate) shared_bytes: u32,
+    pub(crate) slots: Option<Slots>,
 }
 
 /// The block that the user asks for, if any, fitted to the device. It fails with the reason if none fits.
@@ -117,6 +128,7 @@ pub(crate) struct Job<'a> {
     pub(crate) occupancy: Occupancy,
     pub(crate) device: &'a Properties,
     pub(crate) block: Option<[u32; 3]>,
+    pub(crate) league: Option<League>,
 }
 
 impl Job<'_> {
@@ -132,7 +144,24 @@ impl Job<'_> {
     }
 
     pub(crate) fn geometry(&self) -> Geometry {
-        if self.variant.pattern.is_tiled() { self.tiles() } else { self.sweep() }
+        match self.league {
+            Some(league) => self.teams(league),
+            None if self.variant.pattern.is_tiled() => self.tiles(),
+            None => self.sweep(),
+        }
+    }
+
+    /// In a reduction, `groups` is the teams that a block takes in a row.
+    fn teams(&self, League { resident, most_blocks, shared_bytes, .. }: League) -> Geometry {
+        let (size, reduces) = (item_count(self.launch.domain), self.variant.pattern == Pattern::TeamReduce);
+        let most = if reduces { most_blocks.min(REDUCTION_WAVES * resident) } else { most_blocks };
+        let mut shape = Shape { shared_bytes, ..self.shape([size, 1, 1], [self.design.threads, 1, 1], most) };
+        let mut groups = size.div_ceil(shape.grid[0].into()).max(1);
+        if reduces && self.variant.team.as_ref().is_some_and(|team| team.in_order) {
+            groups = groups.checked_next_power_of_two().unwrap_or(u64::MAX);
+        }
+        shape.grid[0] = size.div_ceil(if reduces { groups } else { 1 }).clamp(1, shape.grid[0].into()) as u32;
+        Geometry { shape, marched_slots: self.axis(0).count, size, groups }
     }
 
     fn tiles(&self) -> Geometry {
@@ -218,6 +247,11 @@ impl Job<'_> {
         let (blocks, tiles) = (product(geometry.shape.grid) as usize, geometry.groups as usize);
         match self.variant.pattern {
             Pattern::Reduce if blocks > 1 => blocks * self.design.value_size(),
+            Pattern::TeamReduce => {
+                let in_order = self.variant.team.as_ref().is_some_and(|team| team.in_order);
+                let spine = if in_order { geometry.groups.ilog2() as usize + 1 } else { 0 };
+                blocks * (1 + spine) * self.design.value_size()
+            }
             Pattern::OrderedReduce | Pattern::Scan if tiles > 1 => {
                 let boxes = tiles + tiles / (self.device.warp as usize - 1);
                 boxes.saturating_mul(8 * self.design.posted_words()).saturating_add(8)
@@ -228,7 +262,7 @@ impl Job<'_> {
 
     /// Appends `ek::Domain`.
     pub(crate) fn encode(&self, geometry: &Geometry, words: &mut Words) {
-        let (rank, tiled) = (self.variant.rank.max(1), self.variant.pattern.is_tiled());
+        let (rank, numbered) = (self.variant.rank.max(1), self.variant.pattern.is_numbered());
         let marched = self.variant.dimensions() - 1;
         for depth in 0..rank {
             let Axis { start, count, step } = self.axis(depth);
@@ -238,7 +272,7 @@ impl Job<'_> {
             let steps = proven.end.saturating_sub(proven.start).checked_sub(1);
             let proven_span = steps.map_or(0, |steps| steps.saturating_mul(step).saturating_add(1));
             let slots = if depth == marched { geometry.marched_slots } else { count };
-            let divided = depth + 1 < rank && (tiled || depth >= marched);
+            let divided = depth + 1 < rank && (numbered || depth >= marched);
             let [multiplier, shifts] = if divided { reciprocal(slots.max(1)) } else { [0; 2] };
             words.extend_from_slice(&[
                 start,

@@ -16,6 +16,7 @@ use crate::geometry::{Geometry, Job, Words, requested_block};
 use crate::gpu::refused;
 use crate::handles::Block;
 use crate::kernels::Request;
+use crate::team::Needs;
 use crate::tunables::POLLING;
 use crate::unit::design::{Design, LAUNCH_WORDS};
 use crate::unit::variant::{Pattern, Variant, item_count};
@@ -76,14 +77,30 @@ impl Line {
     pub(super) unsafe fn launch(&self, instance: Identity, launch: &Launch<'_>) -> Result<()> {
         let (context, driver) = (&self.gpu.family.context, &self.gpu.driver);
         let device = driver.properties();
-        let pattern = Pattern::of(launch.program, context.settings().get_reproducible());
-        let block = requested_block(launch, pattern, device).map_err(|reason| refused(launch, reason))?;
-        if pattern == Pattern::For && item_count(launch.domain) == 0 {
+        let reproducible = context.settings().get_reproducible();
+        let pattern = Pattern::of(launch.program, reproducible);
+        let team = Needs::new(launch.program, launch.parameters, launch.tuning.team, device, reproducible);
+        let team = team.map(Needs::fit).transpose().map_err(|reason| refused(launch, reason))?;
+        let block = match &team {
+            Some(team) => Some([team.shape.threads(), 1, 1]),
+            None => requested_block(launch, pattern, device).map_err(|reason| refused(launch, reason))?,
+        };
+        if launch.program.reduction.is_none() && item_count(launch.domain) == 0 {
             return if launch.tuning.synchronous { self.wait() } else { Ok(()) };
         }
-        let variant = &Variant::of(launch, pattern, block, device);
+        let variant =
+            &Variant::of(launch, pattern, block, team.as_ref().map(|team| team.shape.clone()), device);
         let kernel = self.gpu.kernels.get(&Request { driver, context, instance, launch, variant })?;
-        let job = Job { launch, variant, design: &kernel.design, occupancy: kernel.occupancy, device, block };
+        let league = team.map(|team| self.admit_teams(launch, &kernel, &team)).transpose()?;
+        let job = Job {
+            launch,
+            variant,
+            design: &kernel.design,
+            occupancy: kernel.occupancy,
+            device,
+            block,
+            league,
+        };
         let geometry = job.geometry();
         let mut loans = Loans { line: self, label: launch.label, blocks: SmallVec::new() };
         let mut words = Words::new();
@@ -95,6 +112,9 @@ impl Line {
         if self.has_failed() {
             // The kernel would return at once.
             return if waits { Err(self.deliver(&mut state)) } else { Ok(()) };
+        }
+        if let Some(slots) = league.and_then(|league| league.slots) {
+            words.extend(self.arena(&mut state, launch.label, slots)?);
         }
         let mailbox = to_host.then(|| self.mailbox(&mut state, launch.label, job.design)).transpose()?;
         if let Some(mailbox) = &mailbox {
@@ -211,7 +231,7 @@ impl Line {
         outcome
     }
 
-    fn take(&self, label: &str, kind: MemoryKind, bytes: usize) -> Result<Block> {
+    pub(super) fn take(&self, label: &str, kind: MemoryKind, bytes: usize) -> Result<Block> {
         match self.gpu.pool.take(kind, bytes, self.stream) {
             Err(DriverError::OutOfMemory) => {
                 let memory = (self.gpu.family.memory_name)(kind).to_owned();

@@ -43,6 +43,8 @@ pub(super) struct State {
     pub(super) awaited: Vec<(u64, Option<Error>)>,
     /// Memory for results that no launch is using.
     pub(super) mailboxes: Vec<Block>,
+    /// The memory for scratch at level 1.
+    pub(super) arena: Option<Block>,
     pub(super) timers: Option<Timers>,
 }
 
@@ -177,7 +179,8 @@ impl Drop for Line {
     fn drop(&mut self) {
         // These calls fail only on a ruined device, which runs nothing, and `Queue::close` has reported that.
         let _ = self.drain();
-        for block in self.words.drain(..).chain(self.state.get_mut().mailboxes.drain(..)) {
+        let State { mailboxes, arena, .. } = self.state.get_mut();
+        for block in self.words.drain(..).chain(mailboxes.drain(..)).chain(arena.take()) {
             // SAFETY: the blocks are from this pool, and the stream is idle.
             unsafe { self.gpu.pool.give(block, None) };
         }

@@ -81,9 +81,10 @@ impl Log {
         };
         let item = |mut number: u64| {
             let mut index = vec![0; rank];
-            for (depth, &at) in entry.order[..rank].iter().enumerate() {
+            for &at in &entry.order[..rank] {
                 let Axis { start, count, step } = self.axes[at.into()];
-                let position = if depth + 1 < rank { number % count } else { number };
+                // What is left after the last axis tells the lanes of a team apart.
+                let position = number % count;
                 number /= count;
                 let scalar = scalar.unwrap_or(Scalar::U64);
                 let bits = scalar.truncate(start.wrapping_add(position.wrapping_mul(step)));

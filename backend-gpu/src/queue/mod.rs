@@ -3,6 +3,7 @@
 mod launch;
 mod line;
 mod log;
+mod team;
 mod timers;
 
 use std::any::Any;
@@ -10,15 +11,17 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use einkorn_core::backend::device::{Device, Launch};
+use einkorn_core::backend::device::{Device, Launch, TeamRequest};
 use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Instance, Marker, Memory};
-use einkorn_core::{Error, Result};
+use einkorn_core::ir::Program;
+use einkorn_core::{Error, Result, TeamLimits};
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 
 use crate::allocator::GpuAllocator;
 use crate::driver::{MemoryKind, Stream};
 use crate::gpu::{Gpu, report};
 use crate::handles::Point;
+use crate::team::Needs;
 use line::Line;
 
 pub(crate) struct Queue {
@@ -173,6 +176,16 @@ impl Device for Queue {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.open_line("launch", launch.label)?.launch(self.identity, launch) }
+    }
+
+    fn team_limits(&self, program: &Program, parameters: &[u64], request: TeamRequest) -> TeamLimits {
+        let (device, settings) = (self.gpu.driver.properties(), self.gpu.family.context.settings());
+        let needs = Needs::new(program, parameters, request, device, settings.get_reproducible());
+        needs.expect("a kernel that takes a team has a team's program").limits()
+    }
+
+    fn release_scratch(&self) -> usize {
+        self.line().map_or(0, |line| line.release_arena(&mut line.state.lock()))
     }
 }
 

@@ -5,22 +5,23 @@ use einkorn_core::ir::{FunctionId, Program, Statement, Value, ViewKind};
 
 use super::variant::{Pattern, Variant};
 use crate::print::{asks_proven, walk};
+use crate::team::arena::ARENA_WORDS;
 use crate::tunables::*;
 
 /// The words of `ek::Launch`.
 pub(crate) const LAUNCH_WORDS: usize = 7;
 /// The words of `ek::Axis`.
 const AXIS_WORDS: usize = 8;
-/// The most words that `ek::Launch` and `ek::Domain` have together.
-const FIXED_WORDS: usize = LAUNCH_WORDS + MAX_RANK * AXIS_WORDS + 3;
+/// The most words that `ek::Launch`, `ek::Domain` and `ek::Arena` have together.
+const FIXED_WORDS: usize = LAUNCH_WORDS + MAX_RANK * AXIS_WORDS + 3 + ARENA_WORDS;
 /// The most views that get a `__restrict__` parameter.
 const RESTRICTED_VIEWS: usize = 128;
 
 /// Each thread holds a few values, in memory that the driver reserves for every thread that the device can run.
 const LARGEST_VALUE_BYTES: usize = 32 << 10;
 /// The shared memory that every device gives a block unasked.
-pub(super) const SHARED_BYTES: usize = 48 << 10;
-const NARROWEST_WARP: u32 = 32;
+pub(crate) const SHARED_BYTES: usize = 48 << 10;
+pub(crate) const NARROWEST_WARP: u32 = 32;
 pub(crate) const WIDEST_WARP: u32 = 64;
 
 /// What the source of a kernel and its launches must agree on.
@@ -76,7 +77,11 @@ impl Design {
             pattern if pattern.is_tiled() => TILE_THREADS,
             _ => THREADS,
         };
-        let is_alone = |view: &usize| matches!(program.views[*view].kind, ViewKind::Read | ViewKind::Write);
+        // The lanes of a team read what others have written, and a compiler may move a restricted access past a barrier.
+        let is_alone = |view: &usize| match program.views[*view].kind {
+            ViewKind::Write => program.team.is_none(),
+            kind => kind == ViewKind::Read,
+        };
         let restricted: Vec<_> = specialised_views(program).filter(is_alone).take(RESTRICTED_VIEWS).collect();
         let crossed = super::crossing::crosses(program, variant);
         let capture_words = capture_words(program);
@@ -99,7 +104,7 @@ impl Design {
         };
         if variant.pattern.is_tiled() {
             design.fit_tiles(variant, light, tiny);
-        } else if light && !variant.single {
+        } else if light && !variant.single && !variant.pattern.has_teams() {
             let longer = gathers && variant.rank == 1 && tiny;
             design.items = if longer { REDUCTION_ITEMS } else { ITEMS };
             design.two_copies = true;
@@ -153,7 +158,7 @@ impl Design {
         let warps = threads.div_ceil(warp) as usize;
         let rows = if self.items > 1 { (threads * (self.items + 1)) as usize } else { 0 };
         match pattern {
-            Pattern::For => 0,
+            Pattern::For | Pattern::Teams | Pattern::TeamReduce => 0,
             Pattern::Reduce => warps * self.value_size(),
             Pattern::OrderedReduce | Pattern::Scan => 8 + (warps + rows) * self.value_size(),
         }

@@ -29,6 +29,8 @@ pub(super) fn pattern(pattern: Pattern) -> String {
         Pattern::For => headers!("domain", "sweep", "for"),
         Pattern::Reduce => headers!("domain", "sweep", "values", "reduce"),
         Pattern::OrderedReduce | Pattern::Scan => headers!("domain", "values", "tree", "tiles"),
+        Pattern::Teams => headers!("domain", "league", "league_for"),
+        Pattern::TeamReduce => headers!("domain", "values", "league", "league_reduce"),
     };
     headers.join("\n")
 }

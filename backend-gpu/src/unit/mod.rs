@@ -7,6 +7,7 @@ mod crossing;
 pub(crate) mod design;
 mod library;
 pub(crate) mod scatter;
+mod team;
 pub(crate) mod variant;
 
 use einkorn_core::ir::{Entry, FunctionId, Program, Type, view_field};
@@ -23,7 +24,12 @@ pub(crate) fn source(program: &Program, variant: &Variant, design: &Design, name
     unit.printer.used.extend(variant.copied.any().then_some("privatise"));
     let glue = [unit.constants(), unit.index(), unit.captures(), unit.code()].join("\n");
     let Printer { types, used, .. } = &unit.printer;
-    let before = format!("{}namespace ek {{\n\n{}{functions}", library::prelude(used), types.definitions);
+    let before = format!(
+        "{}{}namespace ek {{\n\n{}{functions}",
+        library::prelude(used),
+        unit.team_prelude(),
+        types.definitions
+    );
     // The functions have pointed the compiler at Rust's files. What follows belongs to this one.
     let line = before.lines().count() + 2;
     let pattern = library::pattern(variant.pattern);
@@ -225,20 +231,27 @@ impl Unit<'_> {
         let mut pointers = String::new();
         for capture in self.present() {
             // Only a capture that is changed is copied, so that a table can be indexed where it lies.
-            let copied = views().any(|position| self.program.views[position].capture == capture);
+            let copied = self
+                .program
+                .team
+                .iter()
+                .flat_map(|team| &team.scratch)
+                .any(|scratch| scratch.capture == capture)
+                || views().any(|position| self.program.views[position].capture == capture);
             let name = self.capture_name(capture);
             body += &format!("    auto{} {name} = captures.{name};\n", if copied { "" } else { "&" });
             pointers += &format!(", &{name}");
         }
         body.extend(views().map(|position| self.specialise(position)));
+        let [arena, scratch, end] = self.team_scratch();
         let least = if self.variant.pattern == Pattern::For { 1 } else { WIDEST_WARP };
         let threads = self.design.threads.max(least);
         let field = |position, field| self.view_field(position, field);
         let run = self.variant.copied.around(self.program, field, "    ek::run(code, launch, domain);\n");
         format!(
-            "EK_KERNEL({threads}) void {name}({parameters}) {{\n{body}    \
+            "EK_KERNEL({threads}) void {name}({parameters}{arena}) {{\n{body}{scratch}    \
              ek::Code code{{{{launch.status, launch.failure, launch.sequence, 0, launch.locks}}{pointers}}};\n\
-             {run}}}\nEK_EXPORT({name})\n"
+             {run}{end}}}\nEK_EXPORT({name})\n"
         )
     }
 }

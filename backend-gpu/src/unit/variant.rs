@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::scatter::Copied;
 use crate::driver::Properties;
 use crate::geometry::{is_covered, product};
+use crate::team::TeamShape;
 
 /// Numbers below this are narrow: the sum of two fits 32 bits.
 const NARROW: u64 = 1 << 31;
@@ -20,11 +21,17 @@ pub(crate) enum Pattern {
     /// A reduction over the tree of neighbours, which keeps the items' order.
     OrderedReduce,
     Scan,
+    /// A loop over teams.
+    Teams,
+    /// A reduction over teams, which keeps their order.
+    TeamReduce,
 }
 
 impl Pattern {
     pub(crate) fn of(program: &Program, reproducible: bool) -> Self {
         match (&program.receiver, &program.reduction) {
+            (_, None) if program.team.is_some() => Self::Teams,
+            _ if program.team.is_some() => Self::TeamReduce,
             (Some(_), _) => Self::Scan,
             (None, Some(reduction)) if reduction.commutes && !reproducible => Self::Reduce,
             (None, Some(_)) => Self::OrderedReduce,
@@ -37,10 +44,20 @@ impl Pattern {
         matches!(self, Self::OrderedReduce | Self::Scan)
     }
 
+    /// Whether each item is a team's, and so a whole block's.
+    pub(crate) fn has_teams(self) -> bool {
+        matches!(self, Self::Teams | Self::TeamReduce)
+    }
+
+    /// Whether it finds an item from its number, rather than along x, y and z.
+    pub(crate) fn is_numbered(self) -> bool {
+        self.is_tiled() || self.has_teams()
+    }
+
     /// The domain's axes, from the innermost loop outwards.
     pub(crate) fn loop_order(self, domain: &Domain) -> [u8; MAX_RANK] {
         std::array::from_fn(|depth| match domain.rank.checked_sub(depth + 1) {
-            Some(outer) if self.is_tiled() => outer as u8,
+            Some(outer) if self.is_tiled() || self == Self::TeamReduce => outer as u8,
             Some(outer) => domain.order[outer],
             None => 0,
         })
@@ -68,6 +85,7 @@ pub(crate) struct Variant {
     pub(crate) copied: Copied,
     /// For each of the program's views, an axis whose stride is 1.
     pub(crate) unit_axes: SmallVec<[Option<u8>; 32]>,
+    pub(crate) team: Option<TeamShape>,
 }
 
 impl Variant {
@@ -75,6 +93,7 @@ impl Variant {
         launch: &Launch<'_>,
         pattern: Pattern,
         block: Option<[u32; 3]>,
+        team: Option<TeamShape>,
         device: &Properties,
     ) -> Self {
         let domain = launch.domain;
@@ -105,6 +124,7 @@ impl Variant {
             single: launch.tuning.tile.is_some(),
             copied,
             unit_axes,
+            team,
         }
     }
 
@@ -115,7 +135,7 @@ impl Variant {
 }
 
 pub(crate) fn dimensions(pattern: Pattern, rank: usize) -> usize {
-    if pattern.is_tiled() { 1 } else { rank.clamp(1, 3) }
+    if pattern.is_numbered() { 1 } else { rank.clamp(1, 3) }
 }
 
 pub(crate) fn item_count(domain: &Domain) -> u64 {

@@ -136,6 +136,7 @@ impl Builder {
     pub fn new(index: Type, captures: &[Type], output: Type, write: impl FnOnce(&mut Body)) -> Self {
         static IDS: AtomicUsize = AtomicUsize::new(0);
         let program = Program {
+            team: None,
             id: IDS.fetch_add(1, Ordering::Relaxed),
             location: HERE,
             functions: vec![],

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::Result;
 use crate::ir::Program;
+use crate::{Result, TeamLimits};
 
 /// The most axes that a view or a box can have.
 pub const MAX_RANK: usize = 8;
@@ -20,6 +20,12 @@ pub trait Device: Sync {
     /// domain has the rank of the program's index, the proven box is the kernel's own, and the result's address
     /// has room for the reducer's value.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+
+    /// What the device allows the teams of a program with these parameters.
+    fn team_limits(&self, program: &Program, parameters: &[u64], request: TeamRequest) -> TeamLimits;
+
+    /// Gives back the memory of scratch at level 1, in the instance's order, and returns its bytes.
+    fn release_scratch(&self) -> usize;
 }
 
 /// One launch.
@@ -81,6 +87,17 @@ pub struct Tuning {
     pub tile: Option<[u32; MAX_RANK]>,
     /// Whether the launch waits for its items.
     pub synchronous: bool,
+    /// The shape of a team.
+    pub team: TeamRequest,
+}
+
+/// What the user has asked of a team's shape.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TeamRequest {
+    /// The threads, at least 1.
+    pub size: Option<u32>,
+    /// The lanes of a thread, a power of two.
+    pub vector_length: Option<u32>,
 }
 
 /// Where the value of a reduction or a scan goes.

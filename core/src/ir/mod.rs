@@ -12,6 +12,7 @@ pub use code::{
     Binary, Function, FunctionId, Label, Local, Operand, Place, Statement, Step, Unary, Value, Variable,
 };
 pub use program::{
-    Captured, CapturedView, Entry, FAILURE_VALUES, Piece, Program, ReductionCode, Site, SiteKind,
+    Captured, CapturedView, Entry, FAILURE_VALUES, Piece, Program, ReductionCode, ScratchCapture, Site,
+    SiteKind, TeamCode,
 };
 pub use types::{Field, Layout, Record, RecordKind, Scalar, Type, Variant, ViewKind, view_field};

@@ -29,6 +29,28 @@ pub struct Program {
     pub receiver: Option<Entry>,
     /// The reducer of a reduction or a scan.
     pub reduction: Option<ReductionCode>,
+    /// What the kernel needs, if it is a team's. All the lanes of a block then call it together.
+    pub team: Option<TeamCode>,
+}
+
+/// What a team's kernel needs.
+#[derive(Clone, Debug, Default)]
+pub struct TeamCode {
+    /// The captures that are scratch.
+    pub scratch: Vec<ScratchCapture>,
+    /// Whether it has a loop over a thread's lanes.
+    pub has_vectors: bool,
+    /// The size of the largest value that its threads pass each other.
+    pub exchanged_bytes: usize,
+}
+
+/// A captured row-major view whose address in the parameter block is its level, and which the backend must place.
+#[derive(Clone, Copy, Debug)]
+pub struct ScratchCapture {
+    /// The capture.
+    pub capture: usize,
+    /// Whether each thread has its own, rather than each team.
+    pub per_thread: bool,
 }
 
 /// One value in the parameter block.

@@ -86,7 +86,7 @@ impl<A: HeldList, B: HeldList> HeldList for (A, B) {
 )]
 pub trait Readable<'a, How> {
     type Stored: Capture;
-    type Mode: Mode;
+    type Mode: Mode<Self::Stored>;
 
     fn store(&'a self) -> ManuallyDrop<Self::Stored>;
 }
@@ -149,32 +149,40 @@ macro_rules! readable_pointers {
 readable_pointers!(&mut P, Box<P>, Arc<P>, Rc<P>);
 
 /// Whether a capture that was a reference stays one, so that the body's types are the ones that it was written for.
-pub trait Mode {
+pub trait Mode<S> {
     const BY_REFERENCE: bool;
-    type Lent<'a, S: 'a>: Deref + Copy;
+    type Lent<'a>: Deref
+    where
+        S: 'a;
 
-    fn lend<S>(stored: &S) -> Self::Lent<'_, S>;
+    fn lend(stored: &S) -> Self::Lent<'_>;
 }
 
 pub struct Direct;
 pub struct Referenced;
 
-impl Mode for Direct {
+impl<S> Mode<S> for Direct {
     const BY_REFERENCE: bool = false;
-    type Lent<'a, S: 'a> = &'a S;
+    type Lent<'a>
+        = &'a S
+    where
+        S: 'a;
 
     #[inline(always)]
-    fn lend<S>(stored: &S) -> &S {
+    fn lend(stored: &S) -> &S {
         stored
     }
 }
 
-impl Mode for Referenced {
+impl<S> Mode<S> for Referenced {
     const BY_REFERENCE: bool = true;
-    type Lent<'a, S: 'a> = Loaded<&'a S>;
+    type Lent<'a>
+        = Loaded<&'a S>
+    where
+        S: 'a;
 
     #[inline(always)]
-    fn lend<S>(stored: &S) -> Loaded<&S> {
+    fn lend(stored: &S) -> Loaded<&S> {
         Loaded(stored)
     }
 }
@@ -200,14 +208,14 @@ pub fn read<'a, How, P: Readable<'a, How> + ?Sized>(place: &'a P) -> Read<P::Sto
     Read(place.store(), PhantomData)
 }
 
-impl<S, D: Mode> Read<S, D> {
+impl<S, D: Mode<S>> Read<S, D> {
     #[inline(always)]
-    pub fn lend(&self) -> D::Lent<'_, S> {
+    pub fn lend(&self) -> D::Lent<'_> {
         D::lend(&*self.0)
     }
 }
 
-impl<S: Capture, D: Mode> Held for Read<S, D> {
+impl<S: Capture, D: Mode<S>> Held for Read<S, D> {
     type Stored = S;
     const BY_REFERENCE: bool = D::BY_REFERENCE;
 

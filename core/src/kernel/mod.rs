@@ -20,7 +20,7 @@ pub use parts::Parts;
 pub use proof::{Known, Offset, Proof, SafeBox};
 pub use shared::{Shared, SharedUnchecked};
 pub use translate::KernelInfo;
-pub(crate) use translate::{translate_for, translate_reduce, translate_scan};
+pub(crate) use translate::{reduction_source, translate_for, translate_reduce, translate_scan};
 
 use crate::Result;
 use crate::lower::KernelSource;

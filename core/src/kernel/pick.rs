@@ -58,14 +58,14 @@ impl<'a, E> OnHost<'a, E> {
 /// The field `F` of an element `E`, which the host has read.
 pub struct Picked<E, F: ?Sized, S, D>(Read<S, D>, PhantomData<fn(&E, &F)>);
 
-impl<E, F: ?Sized, S, D: Mode> Picked<E, F, S, D> {
+impl<E, F: ?Sized, S, D: Mode<S>> Picked<E, F, S, D> {
     #[inline(always)]
-    pub fn __picked(&self, _index: usize, _fields: impl FnOnce(&E) -> &F) -> D::Lent<'_, S> {
+    pub fn __picked(&self, _index: usize, _fields: impl FnOnce(&E) -> &F) -> D::Lent<'_> {
         self.0.lend()
     }
 }
 
-impl<E, F: ?Sized, S: Capture, D: Mode> Held for Picked<E, F, S, D> {
+impl<E, F: ?Sized, S: Capture, D: Mode<S>> Held for Picked<E, F, S, D> {
     type Stored = S;
     const BY_REFERENCE: bool = D::BY_REFERENCE;
     const PICKED: bool = true;

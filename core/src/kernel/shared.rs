@@ -19,8 +19,8 @@ use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result,
 /// If two items use one element and one of them writes, the numbers are wrong but nothing worse happens, and
 /// the simulator reports the race. On the host, loops over it do not vectorise.
 pub struct Shared<'a, T, const RANK: usize, M = DefaultMemory> {
-    raw: RawView<'a, T, RANK>,
-    marker: PhantomData<(&'a mut T, InMemory<M>)>,
+    pub(crate) raw: RawView<'a, T, RANK>,
+    pub(crate) marker: PhantomData<(&'a mut T, InMemory<M>)>,
 }
 
 /// The same as [`Shared`] at the speed of plain access, on a promise that must hold. Made by

@@ -57,7 +57,7 @@ impl KernelInfo {
     }
 }
 
-fn reduction_source<R: Reduction<Item, I>, Item, I>() -> ReductionSource {
+pub(crate) fn reduction_source<R: Reduction<Item, I>, Item, I>() -> ReductionSource {
     ReductionSource {
         ty: <R as DeviceType>::describe(),
         value: R::Value::describe(),

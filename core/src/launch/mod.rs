@@ -14,6 +14,7 @@ use std::ptr::NonNull;
 use crate::backend::device::Destination;
 use crate::backend::{Engine, Instance};
 use crate::kernel::{SafeBox, translate_for, translate_reduce, translate_scan};
+use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan, Policy};
 use crate::tools::{KernelEvent, Pattern};
 use crate::value::Encoder;
@@ -123,7 +124,9 @@ where
         let program = translate_for(label, &kernel)?;
         launch.run(Pattern::For, |engine| match engine {
             // SAFETY: the kernel is bound to this instance, and the plan is that of a policy over its index.
-            Engine::Host(threads) => unsafe { host::for_each(threads, plan, &safe, &kernel) },
+            Engine::Host(threads) => unsafe {
+                host::for_each(threads, plan, &safe, &kernel, P::Extra::on_host(launch.is_reproducible()))
+            },
             Engine::Device(device) => {
                 let mut parameters = Encoder::default();
                 kernel.encode(&mut parameters);

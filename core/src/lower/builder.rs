@@ -56,6 +56,7 @@ pub(crate) struct Builder<'m> {
     /// The type of the innermost cast whose operand is being lowered.
     pub(super) cast_target: Option<Scalar>,
     pub(super) line: u32,
+    pub(super) team: super::team::Teamwork,
     labels: usize,
 }
 
@@ -76,6 +77,7 @@ impl<'m> Builder<'m> {
             pending: Vec::new(),
             cast_target: None,
             line: source.tree.line,
+            team: Default::default(),
             labels: 1,
         }
     }

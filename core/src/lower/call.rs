@@ -12,7 +12,7 @@ use crate::ir::{Function, FunctionId, Operand, Place, RecordKind, Statement, Typ
 use crate::shadow::{Callee, Code, Slot};
 
 /// How many calls may lie inside one another.
-const DEEPEST_CALL: usize = 64;
+pub(super) const DEEPEST_CALL: usize = 64;
 
 /// Lowers a family of methods that have no tree.
 pub(crate) type Builtin = fn(&mut Builder<'_>, Invocation<'_>) -> Flow<Operand>;
@@ -51,12 +51,31 @@ pub(super) struct Instance {
 /// A closure. Its function takes a pointer to a record of the outer variables that it uses, or of their addresses.
 pub(super) struct ClosureCode {
     source: Rc<Source>,
-    code: Lambda,
+    pub(super) code: Lambda,
     free: Vec<tree::Local>,
     by_value: bool,
 }
 
+impl ClosureCode {
+    /// Where the outer variables are, given the closure's record.
+    pub(super) fn variables(&self, environment: &Place) -> impl Iterator<Item = (tree::Local, Place)> {
+        self.free.iter().enumerate().map(move |(position, &local)| {
+            let field = environment.part(position);
+            (local, if self.by_value { field } else { field.deref() })
+        })
+    }
+}
+
 impl Module {
+    pub(super) fn code_of(&self, target: Target) -> (Rc<Source>, Option<Rc<ClosureCode>>) {
+        match target {
+            Target::Function(key) => (Rc::clone(&self.sources[&key]), None),
+            Target::Closure(position) => {
+                (Rc::clone(&self.closures[position].source), Some(Rc::clone(&self.closures[position])))
+            }
+        }
+    }
+
     pub(super) fn target(&mut self, callee: Callee) -> Result<Target, String> {
         let Code::Function(describe) = callee.0 else {
             return Err("a built-in method cannot be used here".to_owned());
@@ -73,12 +92,7 @@ impl Module {
         arguments: Vec<Type>,
         result: Option<Type>,
     ) -> Result<Instance, String> {
-        let (source, closure) = match target {
-            Target::Function(key) => (Rc::clone(&self.sources[&key]), None),
-            Target::Closure(position) => {
-                (Rc::clone(&self.closures[position].source), Some(Rc::clone(&self.closures[position])))
-            }
-        };
+        let (source, closure) = self.code_of(target);
         let (name, place) =
             (&source.tree.name, format_args!("{}:{}", source.file, source.tree.line).to_string());
         let key = (target, arguments);
@@ -101,10 +115,7 @@ impl Module {
         let instance = match (&closure, key.1.split_first()) {
             (Some(closure), Some((environment, rest))) => {
                 let environment = builder.parameter("closure", environment.clone()).deref();
-                for (position, &local) in closure.free.iter().enumerate() {
-                    let field = environment.part(position);
-                    builder.locals.insert(local, if closure.by_value { field } else { field.deref() });
-                }
+                builder.locals.extend(closure.variables(&environment));
                 builder.finish("closure", &closure.code, rest)
             }
             _ => builder.finish(name, &source.tree.code, &key.1),
@@ -131,6 +142,7 @@ impl Builder<'_> {
         let flow = patterns.try_for_each(|((pattern, _), place)| self.destructure(pattern, place));
         if let Err(Stop::Refused(reason)) =
             reached(flow.and_then(|()| self.expr(&code.body)).and_then(|value| self.give_back(value)))
+                .and_then(|_| self.end_team())
         {
             return Err(reason);
         }
@@ -204,6 +216,9 @@ impl Builder<'_> {
         let depths = self.depths(target);
         let arguments: Vec<Operand> =
             arguments.into_iter().zip(depths).map(|(value, depth)| self.conform(value, depth)).collect();
+        if self.inlines(target, &arguments) {
+            return self.inline_call(target, arguments);
+        }
         let types = arguments.iter().map(Operand::ty).collect();
         let Instance { function, result } =
             self.module.instantiate(target, types, None).map_err(Stop::Refused)?;

@@ -72,6 +72,9 @@ impl Builder<'_> {
     /// Returns `value` from the function.
     pub(super) fn give_back(&mut self, value: Operand) -> Flow<()> {
         let value = self.conform(value, self.result_depth);
+        if let Some(flow) = self.leave_inlined(&value) {
+            return flow;
+        }
         let ty = self.result.get_or_insert_with(|| value.ty()).clone();
         self.store(Place { local: Function::RESULT, path: Vec::new(), ty }, value)?;
         self.emit(Statement::Return(true));

@@ -55,6 +55,7 @@ impl Builder<'_> {
                 self.emit(Statement::Print(pieces, values));
                 Ok(self.unit())
             }
+            ExprKind::Nested(nested) => self.nested_loop(nested, expr.line),
             _ => self.control(expr),
         }
     }

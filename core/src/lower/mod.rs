@@ -18,6 +18,7 @@ mod pattern;
 mod place;
 mod sequence;
 mod source;
+mod team;
 mod tokens;
 mod view;
 
@@ -36,6 +37,7 @@ pub(crate) use floats::float_method;
 pub(crate) use integers::integer_method;
 pub(crate) use methods::{array_method, conversion, default_value, order_method, unwrap};
 use source::Source;
+pub(crate) use team::team_method;
 pub(crate) use tokens::tokens_method;
 pub(crate) use view::view_method;
 
@@ -78,6 +80,7 @@ pub(crate) struct Module {
     instances: HashMap<(Target, Vec<Type>), Option<Instance>>,
     /// How many calls are being lowered, one inside another.
     depth: usize,
+    team: Option<ir::TeamCode>,
 }
 
 /// Lowers all the code of one launch, or says why a device cannot run it.
@@ -93,13 +96,13 @@ pub(crate) fn program(
     let body = module.kernel(body)?;
     let receiver = receiver.map(|receiver| module.kernel(receiver)).transpose()?;
     let reduction = reduction.map(|reduction| module.reduction(reduction, item, index)).transpose()?;
-    let Module { functions, sites, captures, .. } = module;
+    let Module { functions, sites, captures, team, .. } = module;
     let mut views = Vec::new();
     for (position, capture) in captures.iter().enumerate() {
         find_views(&capture.ty, position, 8 * capture.word, &mut Vec::new(), &mut views);
     }
     let id = PROGRAMS.fetch_add(1, Ordering::Relaxed);
-    Ok(Program { id, location, functions, sites, captures, views, body, receiver, reduction })
+    Ok(Program { id, location, functions, sites, captures, views, body, receiver, reduction, team })
 }
 
 impl Module {
@@ -109,7 +112,8 @@ impl Module {
         self.captures.len() - 1
     }
 
-    fn kernel(&mut self, kernel: KernelSource) -> Result<Entry, String> {
+    fn kernel(&mut self, mut kernel: KernelSource) -> Result<Entry, String> {
+        self.team = team::describe(&mut kernel)?;
         let mut source = Source::new(kernel.describe)?;
         let held = || source.tree.captures.iter().copied().zip(&kernel.captures);
         let first = self.captures.len();
@@ -120,6 +124,7 @@ impl Module {
         let (source, captures) = (Rc::new(source), first..self.captures.len());
         let mut builder = Builder::new(self, &source);
         builder.is_kernel = true;
+        builder.begin_team();
         builder.result = Some(kernel.result);
         for (&local, held) in source.tree.captures.iter().zip(kernel.captures) {
             let pointer = builder.parameter(&source.tree.locals[local], held.ty.pointer());

@@ -23,9 +23,9 @@ enum Item {
 }
 
 /// The positions of a sequence.
-struct Positions {
+pub(super) struct Positions {
     /// How many there are. The whole of a 64-bit type counts as one fewer, and no loop gets that far.
-    length: Operand,
+    pub(super) length: Operand,
     /// The last one exactly, if there is any.
     last: Operand,
 }
@@ -145,7 +145,7 @@ impl Builder<'_> {
         self.held(pointer).deref()
     }
 
-    fn range_positions(&mut self, start: Operand, end: Operand, inclusive: bool) -> Positions {
+    pub(super) fn range_positions(&mut self, start: Operand, end: Operand, inclusive: bool) -> Positions {
         let any = self.binary(if inclusive { Binary::Le } else { Binary::Lt }, start.clone(), end.clone());
         let (start, end) = (self.convert(start, Scalar::U64), self.convert(end, Scalar::U64));
         let distance = self.binary(Binary::Sub, end, start);

@@ -22,6 +22,7 @@ use crate::view::Binder;
 /// | `(a..b).step_by(s)` | that type |
 /// | `[a..b, c..d]`: a box of up to 8 such ranges | `[T; RANK]` |
 /// | [`&IndexList`](IndexList) | the list's type |
+/// | [`Teams`](crate::Teams), over a range or a box | the same, after a [`Team`](crate::Team) |
 /// | [`Tuned`], around any of these | the same |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a launch policy",
@@ -44,12 +45,12 @@ pub(crate) mod sealed {
     pub trait Sealed {}
 
     /// What a policy gives each item beside its index.
-    pub trait Extra {
-        fn on_host() -> Self;
+    pub trait Extra: Copy + Sync {
+        fn on_host(reproducible: bool) -> Self;
     }
 
     impl Extra for () {
         #[inline(always)]
-        fn on_host() {}
+        fn on_host(_reproducible: bool) {}
     }
 }

@@ -109,7 +109,7 @@ impl Requests {
     fn apply(&self, plan: &mut Plan<'_>) -> Result<()> {
         self.check(plan.domain.rank).map_err(|reason| plan.refuse(reason))?;
         let tile = self.tile.as_ref().map(|tile| std::array::from_fn(|axis| *tile.get(axis).unwrap_or(&1)));
-        plan.tuning = Tuning { tile, ..self.tuning.clone() };
+        plan.tuning = Tuning { tile, team: plan.tuning.team, ..self.tuning.clone() };
         plan.cutting = self.cutting;
         plan.order = self
             .order

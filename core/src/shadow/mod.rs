@@ -21,7 +21,7 @@ pub use numbers::{
     SignedMethods, UnsignedMethods,
 };
 pub use operator::{Operator, Overload, Primitive, op};
-pub(crate) use slots::{Slot, device_bytes};
+pub(crate) use slots::{Seen, Slot, device_bytes};
 pub use slots::{Slots, constant};
 pub use standard::{OptionMethods, Standard, same};
 

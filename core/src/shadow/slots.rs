@@ -18,6 +18,8 @@ pub(crate) enum Slot {
     Constant(Type, Vec<u8>),
     Callee(Callee),
     Operator(Overload),
+    /// The reducer of a nested loop, and the type that the loop returns.
+    Reduction(crate::lower::ReductionSource, Type),
 }
 
 /// A body's tree, and its slots in order.
@@ -47,7 +49,7 @@ impl<T> Clone for Seen<T> {
 impl<T> Copy for Seen<T> {}
 
 impl Slots {
-    fn push<T>(&mut self, slot: Slot) -> Seen<T> {
+    pub(crate) fn push<T>(&mut self, slot: Slot) -> Seen<T> {
         self.entries.push(slot);
         Seen(PhantomData)
     }

@@ -152,6 +152,12 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
         launch::parallel_scan(self.instance(), label, policy, &mut reducer, (values, receiver), total)
     }
 
+    /// Frees the memory that this instance has kept for [`Scratch`](crate::Scratch), and returns its bytes. On a GPU
+    /// that is the arena of level 1. It does not wait, and a later launch allocates what it needs again.
+    fn release_scratch(&self) -> Result<usize> {
+        crate::team::release(self.instance())
+    }
+
     /// Waits for the work launched on this instance, and returns the failure that it left, if any.
     ///
     /// A program needs no fence to be right. It needs one to time a kernel, or to hear of a failure early.

@@ -4,7 +4,7 @@ use super::block::check_runtime;
 use super::order::Booking;
 use super::{Access, Owner, RawView, Span, Storage};
 use crate::atomic::Scattered;
-use crate::backend::Instance;
+use crate::backend::{Engine, Instance};
 use crate::managed::{Destination, Sides};
 use crate::{Error, Result};
 
@@ -18,6 +18,9 @@ pub struct Binder<'a> {
     pub(crate) bytes: u64,
     /// The axis with the smallest stride in the first written view of each rank, by rank.
     pub(crate) innermost: [Option<u8>; crate::backend::device::MAX_RANK + 1],
+    /// How many pieces of scratch there are so far, and their size at each level.
+    pub(crate) scratch_pieces: usize,
+    pub(crate) scratch_bytes: [usize; 2],
 }
 
 impl<'a> Binder<'a> {
@@ -31,7 +34,18 @@ impl<'a> Binder<'a> {
             scattered: Scattered::default(),
             bytes: 0,
             innermost: Default::default(),
+            scratch_pieces: 0,
+            scratch_bytes: [0; 2],
         }
+    }
+
+    pub(crate) fn engine(&self) -> Engine<'a> {
+        self.instance.executor().engine()
+    }
+
+    #[cold]
+    pub(crate) fn refuse(&self, reason: String) -> Error {
+        Error::Launch { kernel: self.kernel.to_owned(), reason }
     }
 
     /// Checks that the instance reaches the view, and orders the launch after the view's earlier uses. A managed

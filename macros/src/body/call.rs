@@ -28,7 +28,7 @@ impl Body {
                 return Ok((code, node(span, ExprKind::CallClosure(callee_tree, trees))));
             }
         };
-        let (arguments, trees) = self.list(&call.args)?;
+        let (arguments, trees) = self.arguments(&call.args)?;
         let code = both!(span, [arguments] => #path(#(#arguments),*));
         let Some(name) = path.path.segments.last().map(|last| &last.ident) else {
             return unsupported(path, "expected a function");
@@ -47,6 +47,9 @@ impl Body {
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Out> {
+        if let Some(nested) = self.nested_loop(call)? {
+            return Ok(nested);
+        }
         let (name, span, generics) = (&call.method, call.method.span(), &call.turbofish);
         if let (true, Some(Expr::Lit(text))) = (name == "expect", call.args.first().map(bare))
             && let syn::Lit::Str(text) = &text.lit
@@ -55,9 +58,12 @@ impl Body {
             return self.expr(&syn::parse2(ours!(span=> (#option).unwrap_or_else(|| panic!(#text))))?);
         }
         let asks_shape = ["extent", "extents", "len", "is_empty"].iter().any(|shape| name == shape);
-        let (receiver, receiver_tree) =
-            self.place(&call.receiver, if asks_shape { Use::Shape } else { Use::Read })?;
-        let (arguments, mut trees) = self.list(&call.args)?;
+        let (receiver, receiver_tree) = match self.member(&call.receiver)? {
+            Some((member, _)) => member,
+            None => self.place(&call.receiver, if asks_shape { Use::Shape } else { Use::Read })?,
+        };
+
+        let (arguments, mut trees) = self.arguments(&call.args)?;
         trees.insert(0, receiver_tree);
         let companion = names::companion(name);
         let code = Code {
@@ -83,15 +89,19 @@ impl Body {
         let (span, mark) = (closure.inputs_begin.span, self.scope.mark());
         self.scope.enter_closure();
         let (patterns, parameters) = self.parameters(&closure.inputs)?;
-        let (body, body_tree) = self.expr(&closure.body)?;
+        let (body, body_tree) = self.closure_body(closure)?;
         let free = self.scope.leave_closure();
         self.scope.close(mark);
-        // rustc checks the borrows in a closure even where the closure itself is dead code.
-        let body = body.map_shadow(|body| ours!(span=> { __ek::never(); #body }));
         let (capture, output) = (closure.capture, &closure.output);
         let code = tree::Lambda { parameters, result: self.result_depth(output), body: body_tree };
         let kind = ExprKind::Closure { code, free, by_value: capture.is_some() };
         Ok((both!(span, [patterns, body] => #capture |#(#patterns),*| #output #body), node(span, kind)))
+    }
+
+    /// rustc borrow-checks a closure even in dead code, so in the shadow its body is made dead too.
+    pub(super) fn closure_body(&mut self, closure: &ExprClosure) -> Result<Out> {
+        let (span, (body, tree)) = (closure.inputs_begin.span, self.expr(&closure.body)?);
+        Ok((body.map_shadow(|body| ours!(span=> { __ek::never(); #body })), tree))
     }
 
     /// Binds the parameters of a closure or a function.
@@ -107,6 +117,7 @@ impl Body {
     pub(crate) fn parameter(&mut self, pattern: &Pat, ty: Option<&syn::Type>) -> Result<(Code, Parameter)> {
         let (code, tree) = self.pattern(pattern)?;
         self.note_number(&tree, self.is_number(ty, None));
+        self.note_member(&tree, ty.and_then(super::level_of));
         Ok((code, (tree, ty.and_then(|ty| names::depth(ty, &self.type_parameters)))))
     }
 

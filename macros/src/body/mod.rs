@@ -9,6 +9,7 @@ mod pattern;
 mod place;
 mod scope;
 mod sequence;
+mod team;
 
 use einkorn_tree as tree;
 use proc_macro2::{Literal, Span, TokenStream};
@@ -22,6 +23,7 @@ pub(crate) use expr::member_name;
 pub(crate) use operator::operator_marker;
 pub(crate) use place::{Use, located_call, row_axes};
 pub(crate) use scope::Scope;
+pub(crate) use team::{index_parameter, level_of};
 
 /// An expression in all three forms.
 pub(crate) type Out = (Code, tree::Expr);
@@ -50,6 +52,7 @@ pub(crate) struct Body {
     pub(crate) hinted: Vec<*const Expr>,
     /// The native statements that evaluate a place's indices, if that must be done before it is borrowed.
     pub(crate) early_indices: Option<Vec<TokenStream>>,
+    pub(crate) teams: team::Teams,
 }
 
 impl Body {

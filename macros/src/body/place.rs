@@ -71,7 +71,11 @@ impl Body {
                     .filter(|_| path.qself.is_none())
                     .and_then(|name| self.scope.find(name));
                 Ok(match local {
-                    Some(local) => (self.scope.refer(local, span), node(span, ExprKind::Local(local))),
+                    Some(local) => {
+                        self.refuse_member(local, expr)?;
+                        self.note_use(local, None, usage, span)?;
+                        (self.scope.refer(local, span), node(span, ExprKind::Local(local)))
+                    }
                     None => self.path_value(path),
                 })
             }
@@ -121,7 +125,7 @@ impl Body {
     /// An element of an array, or of a view that is a variable.
     fn element(&mut self, element: &ExprIndex, usage: Use) -> Result<Out> {
         let span = element.bracket_token.span.join();
-        let (base, base_tree) = self.place(&element.expr, usage.of_whole())?;
+        let (base, base_tree) = self.indexed(element, usage.of_whole())?;
         let early = self.early_indices.take();
         let (mut index, index_tree) = self.index(&element.index)?;
         if let Some(mut early) = early {
@@ -162,7 +166,7 @@ impl Body {
         let span = element.bracket_token.span.join();
         let (base, base_tree) = match self.captured_view(element, usage)? {
             Some((view, _)) => view,
-            None => self.place(&element.expr, usage)?,
+            None => self.indexed(element, usage)?,
         };
         let (mut axes, mut trees) = (Vec::new(), Vec::new());
         for axis in row_axes(&element.index).unwrap_or_default() {

@@ -117,6 +117,16 @@ impl Scope {
         closure.free
     }
 
+    /// How many closures are open.
+    pub(crate) fn depth(&self) -> usize {
+        self.closures.len()
+    }
+
+    /// How many variables have been declared.
+    pub(crate) fn count(&self) -> usize {
+        self.variables.len()
+    }
+
     pub(crate) fn in_closure(&self) -> bool {
         !self.closures.is_empty()
     }

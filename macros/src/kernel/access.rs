@@ -5,9 +5,18 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprIndex, Member, Result};
 
-use super::capture::{Access, Capture, Chain, Step};
+use super::capture::{Capture, Chain, Step};
+use super::write_rule::Access;
 use crate::body::{Body, Out, Use, bare, located_call, member_name, node, row_axes};
 use crate::code::{Code, both, ours};
+
+/// The index along each axis of an element or a row, where it is not `..`.
+pub(super) fn index_axes(index: &Expr) -> Vec<Option<&Expr>> {
+    row_axes(index).unwrap_or_else(|| match bare(index) {
+        Expr::Array(axes) => axes.elems.iter().map(Some).collect(),
+        single => vec![Some(single)],
+    })
+}
 
 impl Body {
     /// Walks `expr` if it is a captured place or an element of one. Otherwise its base may still be.
@@ -20,8 +29,10 @@ impl Body {
                                    write an element of a view, or return the value to `parallel_reduce`";
                     return Err(Error::new_spanned(expr, message));
                 }
-                None => return Ok(Some(self.whole_capture(chain, usage, expr.span()))),
-                Some(steps) if !usage.writes() => {
+                None => return self.whole_capture(chain, usage, expr.span()).map(Some),
+                Some(steps)
+                    if !usage.writes() && !captures.written.contains(&chain.key_of_first(steps - 1)) =>
+                {
                     let fields = chain.steps.split_off(steps).into_iter();
                     let fields =
                         fields.map(|step| if let Step::Field(member) = step { Some(member) } else { None });
@@ -45,23 +56,33 @@ impl Body {
         &mut self.captures.get_or_insert_default().list[position]
     }
 
-    fn capture_value(&mut self, position: usize, span: Span) -> Out {
+    pub(super) fn capture_value(&mut self, position: usize, span: Span) -> Out {
         let local = self.record(position).local;
         let variable = self.scope.refer(local, span);
         (both!(span, [variable] => (*#variable)), node(span, ExprKind::Local(local)))
     }
 
-    fn whole_capture(&mut self, chain: Chain, usage: Use, span: Span) -> Out {
+    fn whole_capture(&mut self, chain: Chain, usage: Use, span: Span) -> Result<Out> {
         let position = self.capture(chain, None);
         if usage != Use::Shape {
-            self.record(position).accesses.push(Access {
-                span,
-                writes: false,
-                axes: Vec::new(),
-                provable: false,
-            });
+            self.access(position, None, usage, span)?;
         }
-        self.capture_value(position, span)
+        Ok(self.capture_value(position, span))
+    }
+
+    /// Records a use of a capture, or of an `element` of it. It returns a mask of the axes that the safe box settles.
+    fn access(&mut self, position: usize, element: Option<&ExprIndex>, usage: Use, span: Span) -> Result<u8> {
+        let provable = element.is_some_and(|element| row_axes(&element.index).is_none());
+        let axes = element.map(|element| index_axes(&element.index)).unwrap_or_default();
+        let axes: Vec<_> = axes.into_iter().map(|axis| self.form(axis?)).collect();
+        let settled = |&axis: &usize| axes[axis].as_ref().is_some_and(|form| form.offset.is_some());
+        let mask = (0..axes.len().min(8)).filter(settled).map(|axis| 1 << axis).sum();
+        let outside_loops = self.teams.nests.is_empty().then_some(span);
+        let capture = self.record(position);
+        capture.accesses.push((Access { span, writes: usage.writes(), axes }, provable));
+        capture.outside_loops = capture.outside_loops.or(outside_loops);
+        let local = capture.local;
+        self.note_use(local, element, if usage.writes() { usage } else { Use::Read }, span).map(|()| mask)
     }
 
     /// Reads `place[index].fields` with an invariant index. Only its type says whether `place` is a view, which
@@ -82,21 +103,8 @@ impl Body {
         let Some(chain) = self.captures.as_ref().and_then(|_| self.chain(&element.expr, true)) else {
             return Ok(None);
         };
-        let row = row_axes(&element.index);
-        let provable = row.is_none();
-        let axes = row.unwrap_or_else(|| match bare(&element.index) {
-            Expr::Array(axes) => axes.elems.iter().map(Some).collect(),
-            single => vec![Some(single)],
-        });
-        let axes: Vec<_> = axes.into_iter().map(|axis| axis.and_then(|axis| self.form(axis))).collect();
-        let settled = axes
-            .iter()
-            .take(8)
-            .enumerate()
-            .filter(|(_, form)| form.as_ref().is_some_and(|form| form.offset.is_some()));
-        let mask = settled.map(|(axis, _)| 1 << axis).sum();
-        let (span, position) = (element.span(), self.capture(chain, None));
-        self.record(position).accesses.push(Access { span, writes: usage.writes(), axes, provable });
+        let position = self.capture(chain, None);
+        let mask = self.access(position, Some(element), usage, element.span())?;
         Ok(Some((self.capture_value(position, element.expr.span()), mask)))
     }
 

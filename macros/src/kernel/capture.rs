@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use einkorn_tree::Local;
+use einkorn_tree::{Level, Local};
 use proc_macro2::{Span, TokenStream};
 use syn::{Expr, Ident, Member, UnOp};
 
 use super::form::Form;
+use super::write_rule::Access;
 use crate::body::{Body, bare, member_name, row_axes};
 use crate::names;
 
@@ -18,6 +19,10 @@ pub(crate) struct Captures {
     pub(super) axes: Vec<Option<Local>>,
     /// Indexed places, such as `levels[l]`, that an earlier walk showed to be evaluated on the host.
     pub(super) on_host: HashSet<String>,
+    /// The places that an earlier walk showed to be written, and so to be views.
+    pub(super) written: HashSet<String>,
+    /// Whether the kernel takes a team.
+    pub(super) has_team: bool,
 }
 
 /// One captured place.
@@ -27,18 +32,12 @@ pub(super) struct Capture {
     pub(super) local: Local,
     /// For `place[index].fields` with an invariant index: the index and the fields.
     pub(super) pick: Option<(Expr, Vec<Member>)>,
-    /// Every use but a question about its shape.
-    pub(super) accesses: Vec<Access>,
-}
-
-/// One use of a captured place.
-pub(super) struct Access {
-    pub(super) span: Span,
-    pub(super) writes: bool,
-    /// The form of the index along each axis, where it has one. It is empty for a use of the whole.
-    pub(super) axes: Vec<Option<Form>>,
-    /// Whether the access skips the checks that the safe box has settled.
-    pub(super) provable: bool,
+    /// Every use but a question about its shape, and whether it skips the checks that the safe box has settled.
+    pub(super) accesses: Vec<(Access<Form>, bool)>,
+    /// The accesses that break the rule of a nested loop.
+    pub(super) untied: Vec<(Level, Span)>,
+    /// An access that lies in no nested loop.
+    pub(super) outside_loops: Option<Span>,
 }
 
 /// An outer variable followed by steps that are the same for every work item.
@@ -92,7 +91,7 @@ impl Chain {
 
 impl Capture {
     pub(super) fn is_written(&self) -> bool {
-        self.accesses.iter().any(|access| access.writes)
+        self.accesses.iter().any(|(access, _)| access.writes)
     }
 
     /// The picked place, index and fields included.
@@ -115,16 +114,20 @@ impl Captures {
     }
 
     /// The captures to walk the body again with, if some pick has turned out to lie in a host container that
-    /// is also written through. The pick would otherwise borrow the whole container.
+    /// is also written through, or in a written view. The pick would otherwise borrow the whole of either.
     pub(super) fn restart(&self) -> Option<Self> {
         let written = self.list.iter().filter(|capture| capture.is_written());
         let on_host: HashSet<String> = written
+            .clone()
             .filter_map(|capture| Some(capture.place.key_of_first(capture.place.indexed()?)))
             .collect();
         let mut picks = self.list.iter().filter_map(Capture::picked);
         let affected =
             picks.any(|pick| pick.indexed().is_some_and(|steps| on_host.contains(&pick.key_of_first(steps))));
-        affected.then(|| Self { on_host, ..Self::default() })
+        let written: HashSet<String> = written.map(|capture| capture.place.key()).collect();
+        let in_view =
+            self.list.iter().any(|other| other.pick.is_some() && written.contains(&other.place.key()));
+        (affected || in_view).then(|| Self { on_host, written, ..Self::default() })
     }
 }
 
@@ -178,7 +181,8 @@ impl Body {
 
     /// Finds or adds a capture, and returns its position.
     pub(super) fn capture(&mut self, place: Chain, pick: Option<(Expr, Vec<Member>)>) -> usize {
-        let mut capture = Capture { place, local: 0, pick, accesses: Vec::new() };
+        let mut capture =
+            Capture { place, local: 0, pick, accesses: Vec::new(), untied: Vec::new(), outside_loops: None };
         let list = &mut self.captures.get_or_insert_default().list;
         let key = capture.key();
         list.iter().position(|known| known.key() == key).unwrap_or_else(|| {

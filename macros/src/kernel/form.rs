@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit};
 
 use super::host::held_name;
+use super::write_rule::Held;
 use crate::body::{Body, bare};
 use crate::code::ours;
 use crate::names;
@@ -22,6 +23,16 @@ pub(super) struct Form {
     pub(super) offset: Option<TokenStream>,
     /// Whether it has been cast. One cast to `usize` loses nothing; a second might follow a narrowing alias.
     cast: bool,
+}
+
+impl Held for Form {
+    fn axis(&self) -> Option<usize> {
+        self.axis
+    }
+
+    fn key(&self) -> &str {
+        &self.key
+    }
 }
 
 pub(super) fn is_arithmetic(operator: BinOp) -> bool {

@@ -10,7 +10,7 @@ use super::capture::{Capture, Captures, Chain};
 use super::write_rule::Verdict;
 use crate::body::Scope;
 use crate::code::ours;
-use crate::names::hidden;
+use crate::names::{generated, hidden};
 
 /// The variable that holds the capture at `position` for the whole launch.
 pub(super) fn held_name(position: usize, span: Span) -> Ident {
@@ -55,15 +55,20 @@ impl Captures {
                         checks.extend(terms);
                         ours!(span=> #place.__write())
                     }
-                    Verdict::Anywhere(access) => {
-                        let name = hidden("view", position, access);
-                        ours!(access=> { let #name = #place.__write(); __ek::anywhere(#name) })
+                    Verdict::Untied(access, guard) => {
+                        let (name, guard) =
+                            (hidden("view", position, access), Ident::new(guard, generated(access)));
+                        ours!(access=> { let #name = #place.__write(); __ek::#guard(#name) })
                     }
                 },
             };
             let name = held_name(position, span);
             let statements = if capture.is_written() || shared.is_some() { &mut late } else { &mut early };
             statements.push(ours!(span=> let #name = #value;));
+            if let Some(access) = capture.outside_loops.filter(|_| self.has_team && capture.is_written()) {
+                let name = held_name(position, access);
+                statements.push(ours!(access=> __ek::team_wide(&#name);));
+            }
         }
         let checks =
             checks.iter().map(|term| ours!(syn::spanned::Spanned::span(term)=> __ek::integer(&#term);));
@@ -110,7 +115,7 @@ impl Captures {
         let (mut statements, mut seen) = (TokenStream::new(), HashSet::new());
         for (position, capture) in self.list.iter().enumerate() {
             let (span, held) = (capture.place.root.span(), held_name(position, capture.place.root.span()));
-            for access in capture.accesses.iter().filter(|access| access.provable) {
+            for (access, _) in capture.accesses.iter().filter(|(_, provable)| *provable) {
                 if seen.insert((position, None)) {
                     statements.extend(ours!(span=> __box.indexed(#held);));
                 }

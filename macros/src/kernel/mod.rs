@@ -4,19 +4,22 @@ mod access;
 mod capture;
 mod form;
 mod host;
+mod nest;
 mod write_rule;
 
-use einkorn_tree::{Lambda, Local, Pattern};
+use einkorn_tree::{Lambda, Level, Pattern};
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{Error, Expr, ExprClosure, Pat, Result};
 
-use crate::body::{Body, bare};
+use crate::body::{Body, bare, index_parameter, level_of};
 use crate::code::{Code, ours};
 use crate::names;
 pub(crate) use capture::Captures;
+pub(crate) use nest::Nest;
 
 const EXPECTED: &str = "expected a closure whose first parameter is the index, such as `|i| y[i] = x[i]`";
+const TEAM_FIRST: &str = "a team's kernel takes the team and then its index: `|team: Team, m|`";
 
 pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     let parser = |input: syn::parse::ParseStream| {
@@ -54,27 +57,21 @@ struct Walked {
 
 impl Walked {
     fn new(closure: &ExprClosure, captures: Captures) -> Result<Self> {
-        let mut body = Body { captures: Some(captures), ..Body::default() };
-        let (index, index_type) = match &closure.inputs[0] {
-            Pat::Type(typed) => (&*typed.pat, typed.ty.to_token_stream()),
-            plain @ Pat::Slice(axes) => {
-                let rank = axes.elems.len();
-                (plain, quote!([::core::primitive::usize; #rank]))
-            }
-            tuple @ Pat::Tuple(_) => {
-                return Err(Error::new_spanned(tuple, "the index of a box is an array: `|[i, j]|`"));
-            }
-            plain => (plain, quote!(::core::primitive::usize)),
-        };
+        let mut inputs = Vec::from_iter(&closure.inputs);
+        let is_team =
+            |input: &Pat| matches!(input, Pat::Type(typed) if level_of(&typed.ty) == Some(Level::Team));
+        let has_team = is_team(inputs[0]);
+        match inputs[..] {
+            [team] if has_team => return Err(Error::new_spanned(team, TEAM_FIRST)),
+            [_, team] if is_team(team) => return Err(Error::new_spanned(team, TEAM_FIRST)),
+            _ if has_team => inputs.reverse(),
+            _ => {}
+        }
+        let mut body = Body { captures: Some(Captures { has_team, ..captures }), ..Body::default() };
+        let (index, index_type) = index_parameter(inputs[0])?;
         let (index_code, index_tree) = body.pattern(index)?;
-        let axes = axis_variables(&index_tree);
-        if matches!(index, Pat::Slice(_)) || !index_type.to_string().contains('[') {
-            body.numbers.extend(axes.iter().flatten());
-        }
-        if let Some(captures) = &mut body.captures {
-            captures.axes = axes;
-        }
-        let (mut extra, mut parameters) = body.parameters(closure.inputs.iter().skip(1))?;
+        body.note_axes(&index_tree, &index_type);
+        let (mut extra, mut parameters) = body.parameters(inputs.into_iter().skip(1))?;
         if extra.is_empty() {
             extra.push(Code::same(quote!(())));
             parameters.push((Pattern::Any, None));
@@ -124,17 +121,5 @@ impl Walked {
             );
             unsafe { __parts.checked() }
         }}
-    }
-}
-
-/// For each axis of the launch, the variable that holds its index, unless that is missing or may change.
-fn axis_variables(index: &Pattern) -> Vec<Option<Local>> {
-    let variable = |pattern: &Pattern| match *pattern {
-        Pattern::Bind { local, mutable: false, by_ref: false, inner: None } => Some(local),
-        _ => None,
-    };
-    match index {
-        Pattern::Positional { parts, rest: None, .. } => parts.iter().map(variable).collect(),
-        whole => vec![variable(whole)],
     }
 }

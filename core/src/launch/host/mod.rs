@@ -15,8 +15,6 @@ mod walk;
 pub(super) use reduce::reduce;
 pub(super) use scan::scan;
 
-use std::marker::PhantomData;
-
 use self::crew::{Crew, Pieces};
 use self::loops::Step;
 use self::walk::{Patch, Walk};
@@ -27,7 +25,7 @@ use crate::policy::{LoopIndex, Plan};
 use crate::{Kernel, Result};
 
 /// Runs an item for its effects.
-struct Call<E>(PhantomData<fn(E)>);
+struct Call<E>(E);
 
 impl<I, E: Extra, K: Kernel<I, E, Output = ()>> Step<I, K> for Call<E> {
     type State = ();
@@ -35,7 +33,7 @@ impl<I, E: Extra, K: Kernel<I, E, Output = ()>> Step<I, K> for Call<E> {
     #[inline(always)]
     unsafe fn item(&self, kernel: &K, proven: bool, index: I, _place: usize, (): ()) {
         // SAFETY: the caller's promise.
-        unsafe { kernel.call(proven, index, E::on_host()) }
+        unsafe { kernel.call(proven, index, self.0) }
     }
 }
 
@@ -49,10 +47,11 @@ pub(super) unsafe fn for_each<I: LoopIndex, E: Extra, K: Kernel<I, E, Output = (
     plan: &Plan<'_>,
     safe: &SafeBox,
     kernel: &K,
+    extra: E,
 ) -> Result<()> {
     for_each_patch(threads, plan, safe, kernel.info(), &|patch| {
         // SAFETY: the pieces, and the patches of each, hold every index once.
-        unsafe { loops::run(kernel, &Call(PhantomData), patch, ()) }
+        unsafe { loops::run(kernel, &Call(extra), patch, ()) }
     })
 }
 

@@ -37,7 +37,7 @@ const fn lanes<V>() -> usize {
 }
 
 /// Stores what an item yields.
-struct Store<T, E>(*mut T, PhantomData<fn(E)>);
+struct Store<T, E>(*mut T, E);
 
 impl<I, E: Extra, K: Kernel<I, E>> Step<I, K> for Store<K::Output, E> {
     type State = ();
@@ -45,7 +45,7 @@ impl<I, E: Extra, K: Kernel<I, E>> Step<I, K> for Store<K::Output, E> {
     #[inline(always)]
     unsafe fn item(&self, kernel: &K, proven: bool, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.add(place).write(kernel.call(proven, index, E::on_host())) }
+        unsafe { self.0.add(place).write(kernel.call(proven, index, self.1)) }
     }
 }
 
@@ -54,7 +54,7 @@ struct Join<'a, R, V, E> {
     reduction: &'a R,
     lanes: *mut V,
     as_tree: bool,
-    extra: PhantomData<fn(E)>,
+    extra: E,
 }
 
 impl<I: Copy, E: Extra, K: Kernel<I, E>, V, R: Reduction<K::Output, I, Value = V>> Step<I, K>
@@ -67,7 +67,7 @@ impl<I: Copy, E: Extra, K: Kernel<I, E>, V, R: Reduction<K::Output, I, Value = V
     unsafe fn item(&self, kernel: &K, proven: bool, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise; and unless they are to be replaced, the lanes hold values.
         unsafe {
-            let own = self.reduction.lift(kernel.call(proven, index, E::on_host()), index);
+            let own = self.reduction.lift(kernel.call(proven, index, self.extra), index);
             let lane = self.lanes.add(place);
             lane.write(if self.as_tree { own } else { self.reduction.combine(lane.read(), own) });
         }
@@ -102,13 +102,13 @@ where
     };
     if const { R::COMMUTES && !R::OWN_FOLD } {
         run(Fill::Lanes(&|numbers, lanes| {
-            let join = Join { reduction, lanes, as_tree, extra: PhantomData };
+            let join = Join { reduction, lanes, as_tree, extra: E::on_host(reproducible) };
             // SAFETY: `Job` asks for each item once, and gives the lanes that those it asks for need.
             walk.patches(numbers, &mut |patch| unsafe { loops::run(kernel, &join, patch, ()) });
         }))
     } else {
         run(Fill::Block(&|numbers, items| {
-            let store = Store(items, PhantomData);
+            let store = Store(items, E::on_host(reproducible));
             // SAFETY: `Job` asks for each item once, and gives room for those that it asks for.
             walk.patches(numbers, &mut |patch| unsafe { loops::run(kernel, &store, patch, ()) });
         }))

@@ -98,6 +98,19 @@ unsafe impl Marker for Event {
 struct Lazy(Arc<Stream>, u32);
 
 impl Device for Lazy {
+    fn team_limits(
+        &self,
+        _: &crate::ir::Program,
+        _: &[u64],
+        _: crate::backend::device::TeamRequest,
+    ) -> crate::TeamLimits {
+        unreachable!("these tests have no teams")
+    }
+
+    fn release_scratch(&self) -> usize {
+        0
+    }
+
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         panic!("the mock only copies, but was given kernel `{}`", launch.label)
     }

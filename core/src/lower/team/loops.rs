@@ -1,0 +1,225 @@
+//! Deals out the items of a nested loop.
+//!
+//! A bounds check is a branch, and a GPU's compiler moves no load above one. So a lane takes several items of a
+//! straight body at once, with their statements interleaved: all the checks, and then all the loads.
+
+use einkorn_tree::{Level, Nested, NestedItem, Sequence};
+
+use super::{Crew, Mark};
+use crate::ir::{Binary, Label, Operand, Place, Scalar, Statement, Step, Type, Value};
+use crate::lower::builder::{count, reached, truth};
+use crate::lower::{Builder, Flow};
+use crate::{DeviceType, Thread};
+
+/// The items that a lane takes at once.
+const BATCH: usize = 4;
+/// The most statements in a body that is batched.
+const LONGEST_BATCHED: usize = 200;
+
+/// A nested loop that is being lowered.
+pub(super) struct Nest {
+    pub(super) crew: Crew,
+    /// The first index and the number of indices along each axis.
+    axes: Vec<(Operand, Scalar, Operand)>,
+    is_box: bool,
+    pub(super) items: Operand,
+    /// The caller's number in the crew, and the crew's size.
+    pub(super) rank: Operand,
+    pub(super) width: Operand,
+    /// Whether this lane has failed since the loop began.
+    pub(super) failed: Place,
+}
+
+/// One copy of a loop's body.
+struct Copy {
+    position: Place,
+    statements: Vec<Statement>,
+    /// What it yields and its index, unless it never ends.
+    result: Option<(Operand, Operand)>,
+}
+
+/// What a body allows, from the least to the most.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Shape {
+    Branching,
+    /// It jumps only where it fails, so its copies can be interleaved.
+    Straight,
+    /// It also has no effects, so an item can be run twice.
+    Pure,
+}
+
+/// Takes what an item yields, and its index.
+pub(super) type Sink<'a, 'm> = &'a dyn Fn(&mut Builder<'m>, Operand, Operand) -> Flow<()>;
+
+impl<'m> Builder<'m> {
+    pub(in crate::lower) fn nested_loop(&mut self, nested: &Nested, line: u32) -> Flow<Operand> {
+        let has_threads = nested.items.iter().any(|item| item.thread.is_some());
+        let crew = match (nested.level, self.team.together) {
+            (Level::Team, Some(Crew::Team)) if has_threads || self.has_thread_scratch() => Crew::Threads,
+            (Level::Team, Some(Crew::Team)) => Crew::Team,
+            (Level::Vector, Some(Crew::Lanes)) => Crew::Lanes,
+            _ => return self.refuse("a nested loop lies inside another of its own level"),
+        };
+        self.team_code().has_vectors |= crew == Crew::Lanes;
+        let (mut axes, mut items) = (Vec::new(), count(1));
+        for axis in &nested.axes {
+            let Sequence::Range { start, end, inclusive } = axis else { return self.missing_slot() };
+            let (start, end) = (self.expr(start)?, self.expr(end)?);
+            let (start, scalar) = self.scalar(start)?;
+            let length = self.range_positions(start.clone(), end, *inclusive).length;
+            items = self.binary(Binary::Mul, items, length.clone());
+            axes.push((start, scalar, length));
+        }
+        let rank = self.ask(Type::USIZE, "team_rank", crew, &[]);
+        let width = self.ask(Type::USIZE, "team_width", crew, &[]);
+        let nest =
+            Nest { crew, axes, is_box: nested.is_box, items, rank, width, failed: self.spill(truth(false)) };
+        if let Some((reducer, slot)) = &nested.reduction {
+            let reducer = self.expr(reducer)?;
+            self.line = line;
+            return self.nested_reduction(&nest, &nested.items, reducer, *slot);
+        }
+        self.run_by(None, |this| {
+            this.deal(&nest, &nested.items[0], [nest.rank.clone(), nest.items.clone()], true, &|_, _, _| {
+                Ok(())
+            })?;
+            this.mark(Mark::Close);
+            this.meet(crew, &nest.failed);
+            Ok(this.unit())
+        })
+    }
+
+    /// The index at a position.
+    fn nested_index(&mut self, nest: &Nest, mut position: Operand) -> Flow<Operand> {
+        let mut index = Vec::new();
+        for (axis, (start, scalar, length)) in nest.axes.iter().enumerate().rev() {
+            let mut along = position.clone();
+            if axis > 0 {
+                along = self.binary(Binary::Rem, position.clone(), length.clone());
+                position = self.binary(Binary::Div, position, length.clone());
+            }
+            let along = self.convert(along, *scalar);
+            index.insert(0, self.binary(Binary::Add, start.clone(), along));
+        }
+        if nest.is_box { self.array(index) } else { Ok(index.remove(0)) }
+    }
+
+    /// Runs the item at a position, and returns what it yields and its index.
+    pub(super) fn nested_item(
+        &mut self,
+        nest: &Nest,
+        item: &NestedItem,
+        position: Operand,
+        before: Option<Operand>,
+    ) -> Flow<(Operand, Operand)> {
+        let index = self.nested_index(nest, position)?;
+        let outer = self.locals.clone();
+        let body = |this: &mut Self| {
+            if let Some(pattern) = &item.thread {
+                let thread = this.temporary(Thread::describe());
+                this.destructure(pattern, thread)?;
+            }
+            this.inline(&item.code, [index.clone()].into_iter().chain(before).collect())
+        };
+        let value =
+            if nest.crew == Crew::Threads { self.run_by(Some(Crew::Lanes), body) } else { body(self) };
+        self.locals = outer;
+        Ok((value?, index))
+    }
+
+    fn copy(&mut self, nest: &Nest, item: &NestedItem) -> Flow<Copy> {
+        let (position, mut result) = (self.temporary(Type::USIZE), None);
+        let statements = self.nested(|this| {
+            result = reached(this.nested_item(nest, item, Operand::Copy(position.clone()), None))?;
+            Ok(())
+        })?;
+        Ok(Copy { position, statements, result })
+    }
+
+    /// Runs the caller's items: every `width`th from position `first` up to `end`. If there may be `many`, in batches.
+    pub(super) fn deal(
+        &mut self,
+        nest: &Nest,
+        item: &NestedItem,
+        [first, end]: [Operand; 2],
+        many: bool,
+        sink: Sink<'_, 'm>,
+    ) -> Flow<()> {
+        let cursor = self.spill(first);
+        self.caught(&nest.failed, |this| {
+            let single = this.copy(nest, item)?;
+            let batched = many && nest.crew != Crew::Threads && single.statements.len() <= LONGEST_BATCHED;
+            let shape = if batched { shape(&single.statements, this.on_failure) } else { Shape::Branching };
+            if shape == Shape::Branching {
+                return this.stride(nest, vec![single], false, (&cursor, &end), sink);
+            }
+            let batch = (0..BATCH).map(|_| this.copy(nest, item)).collect::<Flow<_>>()?;
+            this.stride(nest, batch, shape == Shape::Pure, (&cursor, &end), sink)?;
+            if shape == Shape::Pure {
+                Ok(())
+            } else {
+                this.stride(nest, vec![single], false, (&cursor, &end), sink)
+            }
+        })
+    }
+
+    /// Runs batches while they are whole, or if `padded` while they have any item: the first then fills the gaps.
+    fn stride(
+        &mut self,
+        nest: &Nest,
+        copies: Vec<Copy>,
+        padded: bool,
+        (cursor, end): (&Place, &Operand),
+        sink: Sink<'_, 'm>,
+    ) -> Flow<()> {
+        let done = self.label();
+        let statements = self.nested(|this| {
+            let first = this.read(cursor.clone());
+            let (mut position, mut present) = (first.clone(), Vec::new());
+            for copy in &copies {
+                let inside = this.binary(Binary::Lt, position.clone(), end.clone());
+                let taken = if padded {
+                    this.select(inside.clone(), position.clone(), first.clone())
+                } else {
+                    position.clone()
+                };
+                this.store(copy.position.clone(), taken)?;
+                position = this.binary(Binary::Add, position, nest.width.clone());
+                present.push(inside);
+            }
+            this.goto_unless(present[if padded { 0 } else { copies.len() - 1 }].clone(), done);
+            this.store(cursor.clone(), position)?;
+            for at in 0..copies[0].statements.len() {
+                this.statements.extend(copies.iter().map(|copy| copy.statements[at].clone()));
+            }
+            for (copy, present) in copies.into_iter().zip(present) {
+                if let Some((value, index)) = copy.result {
+                    this.when(if padded { present } else { truth(true) }, |this| sink(this, value, index))?;
+                }
+            }
+            Ok(())
+        })?;
+        self.emit(Statement::Loop(statements));
+        self.emit(Statement::Label(done));
+        Ok(())
+    }
+}
+
+fn shape(statements: &[Statement], on_failure: Label) -> Shape {
+    let of = |statement: &Statement| match statement {
+        Statement::Assign(place, value)
+            if place.path.contains(&Step::Deref)
+                || matches!(value, Value::Intrinsic(..) | Value::Atomic { .. }) =>
+        {
+            Shape::Straight
+        }
+        Statement::Assign(..) | Statement::Line(_) | Statement::Label(_) | Statement::Fail { .. } => {
+            Shape::Pure
+        }
+        Statement::If(_, then, otherwise) => shape(then, on_failure).min(shape(otherwise, on_failure)),
+        Statement::Goto(label) if *label == on_failure => Shape::Pure,
+        Statement::Shared { .. } => Shape::Straight,
+        _ => Shape::Branching,
+    };
+    statements.iter().map(of).min().unwrap_or(Shape::Pure)
+}

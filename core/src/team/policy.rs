@@ -1,0 +1,157 @@
+//! The policy of a league of teams.
+
+use std::ops::Range;
+
+use super::Team;
+use super::host_scratch::MOST_BYTES;
+use crate::backend::Engine;
+use crate::backend::device::TeamRequest;
+use crate::kernel::translate_for;
+use crate::policy::Plan;
+use crate::policy::sealed::Sealed;
+use crate::value::Encoder;
+use crate::view::Binder;
+use crate::{Error, ExecutionSpace, Integer, Kernel, Policy, Result};
+
+/// The indices of a league: a number of teams, an array of numbers, a range, or a box of ranges. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a league",
+    note = "a league is a `usize`, an array of them, a range `a..b`, or an array of ranges"
+)]
+pub trait League: sealed::Sealed {
+    /// The same indices as ranges.
+    type Ranges: Policy<Extra = ()>;
+
+    #[doc(hidden)]
+    fn ranges(self) -> Self::Ranges;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! leagues {
+    ($([$($generics:tt)*] $league:ty => $ranges:ty, $convert:expr;)*) => {$(
+        impl<$($generics)*> sealed::Sealed for $league {}
+
+        impl<$($generics)*> League for $league {
+            type Ranges = $ranges;
+
+            fn ranges(self) -> $ranges {
+                $convert(self)
+            }
+        }
+    )*};
+}
+
+leagues! {
+    [] usize => Range<usize>, |count| 0..count;
+    [const RANK: usize] [usize; RANK] => [Range<usize>; RANK], |counts: Self| counts.map(|count| 0..count);
+    [T: Integer] Range<T> => Self, std::convert::identity;
+    [T: Integer, const RANK: usize] [Range<T>; RANK] => Self, std::convert::identity;
+}
+
+/// A policy that gives each index of a league to a [`Team`], in `parallel_for` and `parallel_reduce`.
+///
+/// ```
+/// use einkorn_core::Teams;
+///
+/// let automatic = Teams::new([16, 64]);
+/// let requested = Teams::new(1..100).team_size(32).vector_length(8);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Teams<P> {
+    league: P,
+    request: TeamRequest,
+}
+
+/// What a space allows the teams of one kernel. [`Teams::limits`] returns it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TeamLimits {
+    /// The most threads in a team, given the vector length and the kernel's scratch. It is 0 if none fit.
+    pub largest_size: u32,
+    /// The threads that a team gets if the policy asks for no size.
+    pub recommended_size: u32,
+    /// The vector lanes that a thread gets.
+    pub vector_length: u32,
+    /// The most vector lanes that a thread can have.
+    pub largest_vector_length: u32,
+    /// For levels 0 and 1, the most bytes of scratch that a team of this policy and its threads can have in all.
+    pub scratch_bytes: [usize; 2],
+}
+
+impl TeamLimits {
+    #[doc(hidden)]
+    pub fn new(sizes: [u32; 2], vector_lengths: [u32; 2], scratch_bytes: [usize; 2]) -> Self {
+        let ([largest_size, recommended_size], [largest_vector_length, vector_length]) =
+            (sizes, vector_lengths);
+        Self { largest_size, recommended_size, vector_length, largest_vector_length, scratch_bytes }
+    }
+}
+
+impl<P: Policy<Extra = ()>> Teams<P> {
+    /// One team for each index of `league`, with its size and vector length left to the backend.
+    pub fn new(league: impl League<Ranges = P>) -> Self {
+        Self { league: league.ranges(), request: TeamRequest::default() }
+    }
+
+    /// On GPUs, the threads of a team. It is rounded down to what the device allows: whole warps of lanes, or a
+    /// power of two within one warp.
+    pub fn team_size(mut self, threads: u32) -> Self {
+        self.request.size = Some(threads);
+        self
+    }
+
+    /// On GPUs, the lanes of a thread: a power of two, which is cut down to the width of a warp.
+    pub fn vector_length(mut self, lanes: u32) -> Self {
+        self.request.vector_length = Some(lanes);
+        self
+    }
+
+    /// What `space` allows the teams of `kernel`, in a loop or a reduction. It launches and compiles nothing.
+    pub fn limits<K: Kernel<P::Index, Team>>(
+        &self,
+        space: &impl ExecutionSpace,
+        kernel: &K,
+    ) -> Result<TeamLimits> {
+        const LABEL: &str = "limits";
+        self.check().map_err(|reason| Error::Launch { kernel: LABEL.to_owned(), reason })?;
+        let program = translate_for(LABEL, kernel)?;
+        Ok(match space.instance().executor().engine() {
+            Engine::Host(_) => TeamLimits::new([1; 2], [1; 2], [MOST_BYTES; 2]),
+            Engine::Device(device) => {
+                let mut parameters = Encoder::default();
+                kernel.encode(&mut parameters);
+                device.team_limits(program, &parameters.words, self.request)
+            }
+        })
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match self.request {
+            TeamRequest { size: Some(0), .. } => {
+                Err("`team_size` is 0, but it must be at least 1".to_owned())
+            }
+            TeamRequest { vector_length: Some(lanes), .. } if !lanes.is_power_of_two() => {
+                Err(format!("`vector_length` is {lanes}, but it must be a power of two"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<P> Sealed for Teams<P> {}
+
+impl<P: Policy<Extra = ()>> Policy for Teams<P> {
+    type Index = P::Index;
+    type Extra = Team;
+
+    #[inline]
+    fn plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
+        self.check().map_err(|reason| plan.refuse(reason))?;
+        plan.tuning.team = self.request;
+        self.league.plan(plan, binder)
+    }
+}
