@@ -37,7 +37,7 @@ use proc_macro::TokenStream;
 ///
 /// space.parallel_for("roots", 0..3, kernel!(|i| y[i] = a * x[i].sqrt()))?;
 /// assert_eq!(space.parallel_reduce("total", 0..3, Sum, kernel!(|i| y[i]))?, 12.0);
-/// # einkorn::Result::Ok(())
+/// # Ok::<(), einkorn::Error>(())
 /// ```
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
@@ -78,7 +78,7 @@ pub fn kernel(input: TokenStream) -> TokenStream {
 /// # let space = runtime.default_space();
 /// let spring = Spring::parse("4").unwrap();
 /// assert_eq!(space.parallel_reduce("energy", 0..3, Sum, kernel!(|i| spring.energy(i as f64)))?, 10.0);
-/// # einkorn::Result::Ok(())
+/// # Ok::<(), einkorn::Error>(())
 /// ```
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -110,7 +110,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// let values = View::from_slice(&space, "values", &[1.0, 2.0, 4.0])?;
 /// let table = Table { values: values.view(), step: 0.5 };
 /// assert_eq!(space.parallel_reduce("look up", 0..2, Sum, kernel!(|i| table.nearest(i as f64)))?, 5.0);
-/// # einkorn::Result::Ok(())
+/// # Ok::<(), einkorn::Error>(())
 /// ```
 #[proc_macro_derive(Capture)]
 pub fn capture(input: TokenStream) -> TokenStream {
@@ -136,7 +136,7 @@ pub fn capture(input: TokenStream) -> TokenStream {
 /// let mut particles: View<Particle, 1> = View::zeros(&space, "particles", [4])?;
 /// space.parallel_for("charge", 0..4, kernel!(|i| particles[i].charge = i as i8 - 2))?;
 /// assert_eq!(particles.to_vec()?[1].charge, -1);
-/// # einkorn::Result::Ok(())
+/// # Ok::<(), einkorn::Error>(())
 /// ```
 #[proc_macro_derive(DeviceCopy)]
 pub fn device_copy(input: TokenStream) -> TokenStream {
