@@ -10,13 +10,14 @@ cases![
     strided_and_narrow_views_in_one_struct,
     both_kernels_of_a_scan,
     handles_in_a_pack,
+    other_writes_happen_once,
     a_bad_index_fails_the_item,
     launches_from_several_threads,
 ];
 
 /// The bins fit in shared memory, just fit, and do not; they are worth a copy for each host thread, and are not.
 fn histograms_of_every_size(Fixture { space, .. }: &Fixture) -> Result<()> {
-    for (len, n) in [(0, 0), (1, 1), (7, 0), (256, 50_001), (12_288, 40_000), (12_289, 40_000), (50_000, 90)]
+    for (len, n) in [(0, 0), (1, 1), (7, 0), (256, 50_001), (12_032, 40_000), (12_033, 40_000), (50_000, 90)]
     {
         let mut bins = View::<u32, 1>::full(space, "bins", [len], 5)?;
         let counts = bins.scatter();
@@ -110,6 +111,20 @@ fn handles_in_a_pack(Fixture { space, .. }: &Fixture) -> Result<()> {
     let pack = einkorn::Pack::new(views.iter_mut().map(|view| view.scatter()))?;
     space.parallel_for("count", 0..5000, kernel!(|i| pack.get(i % 2).sub(i % 2, 1)))?;
     assert_eq!([views[0].to_vec()?, views[1].to_vec()?], [vec![-2500], vec![0, -2500]]);
+    Ok(())
+}
+
+fn other_writes_happen_once(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (mut bins, mut visits) =
+        (View::<u32, 1>::zeros(space, "bins", [2])?, View::<u32, 1>::zeros(space, "visits", [5000])?);
+    let counts = bins.scatter();
+    let visit = kernel!(|i| {
+        visits[i] += 1;
+        counts.add(i % 2, visits[i]);
+    });
+    space.parallel_for("visit", 0..5000, visit)?;
+    assert_eq!(bins.to_vec()?, [2500; 2]);
+    assert!(visits.to_vec()? == [1; 5000]);
     Ok(())
 }
 

@@ -92,6 +92,11 @@ EK_WORD_OPERATION(word_or, atomic_or, PieceOf<T>)
 EK_WORD_OPERATION(word_xor, atomic_xor, PieceOf<T>)
 #undef EK_WORD_OPERATION
 
+// An addition to a scatter view.
+template <class T> EK_DEVICE void word_accumulate(const Worker& worker, u32 order, T* place, T value) {
+    if (!worker.rehearsing) word_add(worker, order, place, value);
+}
+
 // A cell of 1, 2, 4 or 8 bytes is changed through the aligned word around it, unless that word reaches beyond the
 // view. Every other cell has a lock, chosen by its address.
 template <class T> constexpr bool FITS_WORD = sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0;

@@ -102,6 +102,9 @@ struct Worker {
     // The number of the running item. It is set only where races are tracked.
     u64 item;
     u64* locks;
+    // Whether the item runs only to see if it would succeed, and so neither adds nor reports. It is a constant wherever
+    // it is read.
+    bool rehearsing;
 };
 
 // The word can only change from 0 to this launch's number, so a cached load gives every thread the same answer.
@@ -121,6 +124,7 @@ EK_COLD void record_failure(Status* status, Failure* failure, u64 sequence, u32 
 
 EK_DEVICE void fail(const Worker& worker, u32 site, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0, u64 e = 0,
                     u64 f = 0) {
+    if (worker.rehearsing) return;
     record_failure(worker.status, worker.failure, worker.sequence, site, a, b, c, d, e, f);
 }
 

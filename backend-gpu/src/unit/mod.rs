@@ -55,10 +55,11 @@ impl Unit<'_> {
     fn constants(&self) -> String {
         let Variant { pattern, rank, listed, stepped, narrow, strides, .. } = *self.variant;
         let Design { items, spacing, batch, two_copies, .. } = *self.design;
+        let rehearses = self.variant.copied.any() && scatter::only_adds(self.program);
         let (rank, scans) = (rank.max(1), pattern == Pattern::Scan);
         format!(
             "constexpr u32 RANK = {rank}, ITEMS = {items}, SPACING = {spacing}, BATCH = {batch};\n\
-             constexpr bool LISTED = {listed}, STEPPED = {stepped}, NARROW = {narrow};\n\
+             constexpr bool LISTED = {listed}, STEPPED = {stepped}, NARROW = {narrow}, REHEARSES = {rehearses};\n\
              constexpr bool TWO_COPIES = {two_copies}, STRIDES = {strides}, SCANS = {scans};\n\
              using Position = {};\n",
             if narrow { "u32" } else { "u64" }

@@ -4,10 +4,14 @@
 //! items' code is the same either way: atomic additions.
 
 use einkorn_core::backend::device::Launch;
-use einkorn_core::ir::{CapturedView, Program, Type, ViewKind, view_field};
+use einkorn_core::ir::{CapturedView, Program, Statement, Type, Value, ViewKind, view_field};
 
 use super::design::{SHARED_BYTES, specialised_views};
 use super::variant::Pattern;
+use crate::print::walk;
+
+/// What copies may fill. Recent devices keep a kibibyte of each block's shared memory for themselves.
+const ROOM: usize = SHARED_BYTES - 1024;
 
 /// The most warps in a block.
 const MOST_WARPS: usize = 32;
@@ -23,7 +27,7 @@ impl Copied {
         if !program.views.iter().any(|view| view.kind == ViewKind::Scatter) || !sweeps(program, pattern) {
             return Self::default();
         }
-        let (mut copied, mut room) = (0, SHARED_BYTES.saturating_sub(start(program)));
+        let (mut copied, mut room) = (0, ROOM.saturating_sub(start(program)));
         for position in specialised_views(program).take_while(|&position| position < 64) {
             let view = &program.views[position];
             let adds_words = view.kind == ViewKind::Scatter && view.element.layout().size >= 4;
@@ -70,6 +74,27 @@ impl Copied {
         }
         format!("{before}    ek::barrier();\n{run}    ek::barrier();\n{after}")
     }
+}
+
+/// Whether the items' only effects are additions of words to scatter views, so that an item can be run to no effect.
+pub(super) fn only_adds(program: &Program) -> bool {
+    fn is_harmless(ty: &Type) -> bool {
+        match (ty.as_view(), ty) {
+            (Some((kind, ..)), _) => matches!(kind, ViewKind::Read | ViewKind::Scatter),
+            (None, Type::Record(record)) => record.fields.iter().all(|field| is_harmless(&field.ty)),
+            (None, Type::Array(element, _)) => is_harmless(element),
+            (None, other) => other.as_scalar().is_some(),
+        }
+    }
+    let mut only = program.captures.iter().all(|capture| is_harmless(&capture.ty));
+    for function in &program.functions {
+        walk(&function.body, &mut |statement| match statement {
+            Statement::Assign(_, Value::Atomic { name, .. }) => only &= *name == "word_accumulate",
+            Statement::Print(..) => only = false,
+            _ => {}
+        });
+    }
+    only
 }
 
 /// Whether the kernel is a plain sweep, which can make do with few blocks and uses little shared memory itself.

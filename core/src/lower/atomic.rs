@@ -265,7 +265,13 @@ pub(crate) fn scatter_method(builder: &mut Builder<'_>, call: Invocation<'_>) ->
         Some(float) => builder.binary(Binary::Ne, value.clone(), Operand::Literal(float, 0)),
         None => truth(true),
     };
-    builder.when(needed, |this| this.atomic_modify(&element, Some(Binary::Add), value).map(drop))?;
+    builder.when(needed, |this| {
+        match element.is_word() {
+            true => this.on_element("word_accumulate", &element, Type::tuple([]), &[value]),
+            false => this.atomic_modify(&element, Some(Binary::Add), value)?,
+        };
+        Ok(())
+    })?;
     Ok(builder.unit())
 }
 
