@@ -11,7 +11,7 @@ fn indexed_read(space: &Space, counters: Counters) -> Result<u32> {
     space.parallel_reduce("", 0..9, Sum, kernel!(|i| counters.load(i)))
 }
 
-//~ `counters.load(0)` => `counters[0]`: an atomic view cannot be indexed
+//~+ `counters.load(0)` => `counters[0]`: an atomic view cannot be indexed
 fn indexed_read_of_one_element(space: &Space, counters: Counters) -> Result<u32> {
     space.parallel_reduce("", 0..9, Sum, kernel!(|_i| counters.load(0)))
 }
@@ -21,12 +21,12 @@ fn indexed_write(space: &Space, counters: Counters) -> Result<()> {
     space.parallel_for("", 0..9, kernel!(|i| counters.store(i, 1)))
 }
 
-//~ `_ = counters.fetch_add(i / 2, 1)` => `counters[i / 2] += 1`: `view.fetch_add(i, x)`
+//~+ `_ = counters.fetch_add(i / 2, 1)` => `counters[i / 2] += 1`: `view.fetch_add(i, x)`
 fn indexed_update(space: &Space, counters: Counters) -> Result<()> {
     space.parallel_for("", 0..9, kernel!(|i| _ = counters.fetch_add(i / 2, 1)))
 }
 
-//~ `counters.store(0, 1)` => `counters[0] = 1`: an atomic view cannot be indexed
+//~+ `counters.store(0, 1)` => `counters[0] = 1`: an atomic view cannot be indexed
 #[device]
 fn indexed_in_a_helper(counters: &mut Counters) {
     counters.store(0, 1);
@@ -37,7 +37,7 @@ fn indexed_on_the_host(counters: Counters) -> u32 {
     counters.load(0)
 }
 
-//~ `counts.add(i / 2, 1)` => `counts[i / 2] += 1`: write `view.add(i, x)`
+//~+ `counts.add(i / 2, 1)` => `counts[i / 2] += 1`: write `view.add(i, x)`
 fn indexed_scatter(space: &Space, counts: Scatter<u32, 1>) -> Result<()> {
     space.parallel_for("", 0..9, kernel!(|i| counts.add(i / 2, 1)))
 }
@@ -63,7 +63,7 @@ fn order_of_the_standard_library() {
     fence(Acquire);
 }
 
-//~+ `other[i]` => `bins[i]`: cannot borrow `*bins` as immutable
+//~+ `other[i]` => `bins[i]`: cannot borrow `bins` as immutable
 fn plain_read_beside_the_handle(space: &Space, bins: &mut View<u32, 1>, other: &View<u32, 1>) -> Result<()> {
     let counters = bins.atomic();
     space.parallel_for("", 0..9, kernel!(|i| counters.store(0, other[i])))
