@@ -11,6 +11,7 @@ cases![
     both_kernels_of_a_scan,
     handles_in_a_pack,
     other_writes_happen_once,
+    teams_scatter_beside_their_scratch,
     a_bad_index_fails_the_item,
     launches_from_several_threads,
 ];
@@ -125,6 +126,19 @@ fn other_writes_happen_once(Fixture { space, .. }: &Fixture) -> Result<()> {
     space.parallel_for("visit", 0..5000, visit)?;
     assert_eq!(bins.to_vec()?, [2500; 2]);
     assert!(visits.to_vec()? == [1; 5000]);
+    Ok(())
+}
+
+fn teams_scatter_beside_their_scratch(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut bins = View::<usize, 1>::zeros(space, "bins", [3])?;
+    let (counts, mut line) = (bins.scatter(), Scratch::<usize, 1>::per_team([50]));
+    let count = kernel!(|team: Team, _league| {
+        team.for_each(0..50, |i| line[i] = i);
+        counts.add(2, 1);
+        team.for_each(0..50, |i| counts.add(i % 2, line[49 - i]));
+    });
+    space.parallel_for("count", Teams::new(20), count)?;
+    assert_eq!(bins.to_vec()?, [20 * 625, 20 * 600, 20]);
     Ok(())
 }
 

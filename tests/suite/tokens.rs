@@ -7,6 +7,7 @@ use einkorn_tests::{Fixture, cases};
 
 cases![
     slots_are_private,
+    teams_and_their_items_take_tokens,
     a_failed_item_gives_its_token_back,
     a_second_token_is_refused,
     there_is_always_a_token
@@ -31,6 +32,25 @@ fn slots_are_private(Fixture { space, .. }: &Fixture) -> Result<()> {
         assert!(space.parallel_reduce("visit", 0..1500, All, visit)?);
         assert_eq!(rows.subview((.., 1))?.to_vec()?.iter().sum::<usize>(), 1000);
     }
+    Ok(())
+}
+
+fn teams_and_their_items_take_tokens(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (mut pool, mut rows) =
+        (UniqueTokens::with_len(space, "few", 2)?, View::<u32, 1>::zeros(space, "rows", [2])?);
+    let mut pair = View::<[u64; 2], 1>::zeros(space, "pair", [1])?;
+    let (tokens, work, locked) = (pool.tokens(), rows.shared(), pair.atomic());
+    let visit = kernel!(|team: Team, _league| {
+        tokens.with(|slot| work.store(slot, work.load(slot) + 100));
+        locked.update(0, |[a, b]| [a + 1, b]);
+        team.for_each(0..40, |_i| {
+            tokens.with(|slot| work.store(slot, work.load(slot) + 1));
+            locked.update(0, |[a, b]| [a, b + 1]);
+        });
+    });
+    space.parallel_for("visit", Teams::new(6), visit)?;
+    assert_eq!(rows.to_vec()?.iter().sum::<u32>(), 6 * 140);
+    assert_eq!(pair.to_vec()?, [[6, 240]]);
     Ok(())
 }
 
