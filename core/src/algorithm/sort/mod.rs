@@ -5,10 +5,12 @@
 
 mod key;
 mod stretches;
+mod tiles;
 
 pub use key::SortKey;
 use key::{DIGIT_BITS, Digit};
 
+use crate::backend::Engine;
 use crate::{
     AsViewMut, DeviceCopy, Error, ExecutionSpace, Max, Min, Result, View, ViewMut, ViewRef, deep_copy_on,
     kernel,
@@ -81,7 +83,10 @@ fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
             to_keys: to.0.view_mut(),
             to_values: to.1.view_mut(),
         };
-        stretches::run(space, pass)?;
+        match space.instance().executor().engine() {
+            Engine::Host(_) => stretches::run(space, pass)?,
+            Engine::Device(_) => tiles::run(space, pass)?,
+        }
         std::mem::swap(&mut from, &mut to);
     }
     if passes % 2 == 1 {
