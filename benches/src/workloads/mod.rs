@@ -5,6 +5,7 @@ mod latency;
 mod sorting;
 mod sparse;
 mod streams;
+mod transfers;
 
 use crate::timer::Bench;
 
@@ -25,6 +26,10 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
     &[("stencil_f64", grids::stencil), ("transpose_naive", grids::transpose), ("spmv_f64", sparse::spmv)],
     &[("sort_u32", sorting::sort)],
     &[
+        ("to_host_pageable", transfers::to_host_pageable),
+        ("to_device_pageable", transfers::to_device_pageable),
+        ("to_host_page_locked", transfers::to_host_page_locked),
+        ("to_device_page_locked", transfers::to_device_page_locked),
         ("launch_async", latency::launch),
         ("launch_fence", latency::launch_and_fence),
         ("reduce_small", latency::small_reduction),

@@ -47,16 +47,19 @@ macro_rules! multiversion {
 }
 pub(super) use multiversion;
 
+/// A loop this long waits on memory, which a Xeon serves sooner to AVX2 than to AVX-512.
+const STREAMING_ITEMS: u64 = 1 << 23;
+
 /// An instruction set that this processor has.
 #[derive(Clone, Copy)]
 pub(super) struct Level(Simd);
 
 impl Level {
-    /// The widest that is no wider than `most`, or with no limit, the fastest.
-    pub(super) fn up_to(most: Option<Simd>) -> Self {
+    /// The widest that is no wider than `most`, or with no limit, the fastest for a loop of `items`.
+    pub(super) fn up_to(most: Option<Simd>, items: u64) -> Self {
         static FOUND: LazyLock<(Simd, Option<Simd>)> = LazyLock::new(|| (widest(), useful()));
         let (widest, useful) = *FOUND;
-        Self(match (widest, most.or(useful)) {
+        Self(match (widest, most.or(useful).or((items >= STREAMING_ITEMS).then_some(Simd::Avx2))) {
             (_, Some(Simd::Baseline)) => Simd::Baseline,
             (Simd::Avx512, Some(Simd::Avx2)) => Simd::Avx2,
             (widest, _) => widest,

@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
             across,
             down,
             band: BAND,
-            level: Level::up_to(plan.simd),
+            level: Level::up_to(plan.simd, plan.items),
             // SAFETY: the policy, which outlives its plan, holds one entry an item and has bound them to the host.
             list: domain
                 .list
