@@ -1,4 +1,5 @@
-// parallel_for over teams. The blocks stride over the league.
+// parallel_for over teams. The blocks stride over the league, unless there is one for each team: the compiler would
+// keep every address of a nested loop in a register, from one team to the next.
 
 namespace ek {
 
@@ -9,7 +10,7 @@ EK_DEVICE void run(Code& code, const Launch&, const Domain& domain) {
         Output nothing;
         Index index;
         run_team(code, domain, number, nothing, index);
-        if (size - number <= step) return;
+        if (!STRIDES || size - number <= step) return;
         barrier();
     }
 }

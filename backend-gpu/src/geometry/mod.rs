@@ -4,6 +4,7 @@ use einkorn_core::backend::device::{Axis, Launch, MAX_RANK, Tuning};
 use smallvec::SmallVec;
 
 use crate::driver::{Properties, Shape};
+use crate::team::TeamShape;
 use crate::team::arena::Slots;
 use crate::tunables::*;
 use crate::unit::design::Design;
@@ -108,6 +109,12 @@ pub(crate) fn is_covered(launch: &Launch<'_>, block: Option<[u32; 3]>, device: &
     launch.tuning.blocks.is_none()
         && threads.fold(1, u64::saturating_mul) <= MOST_THREADS
         && counts.iter().zip(device.max_grid).all(|(&count, most)| count <= most.into())
+}
+
+/// Whether a loop's grid is sure to have a block for every team.
+pub(crate) fn covers_league(launch: &Launch<'_>, team: &TeamShape, device: &Properties) -> bool {
+    let most = u64::from(device.max_grid[0]).min(MOST_THREADS / u64::from(team.threads()));
+    launch.tuning.blocks.is_none() && !team.uses_arena() && item_count(launch.domain) <= most
 }
 
 /// How one launch is dealt out.

@@ -40,6 +40,7 @@ fn empty_program() -> &'static Program {
         body: Entry { function: FunctionId(0), captures: 0..0 },
         receiver: None,
         reduction: None,
+        team: None,
     }))
 }
 
@@ -60,10 +61,10 @@ fn shape(program: &'static Program, counts: &[u64], tuning: &Tuning) -> Result<S
         result,
     };
     let block = requested_block(launch, Pattern::For, device)?;
-    let variant = &Variant::of(launch, Pattern::For, block, device);
+    let variant = &Variant::of(launch, Pattern::For, block, None, device);
     let design = &Design::new(program, variant, device.parameter_bytes)?;
     let occupancy = Occupancy { threads: design.threads, blocks: 1056 };
-    let job = Job { launch, variant, design, occupancy, device, block };
+    let job = Job { launch, variant, design, occupancy, device, block, league: None };
     let Geometry { shape, size, .. } = job.geometry();
 
     assert!(product(shape.grid) * product(shape.block) < 1 << 32, "{counts:?} {shape:?}");

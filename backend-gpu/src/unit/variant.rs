@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::scatter::Copied;
 use crate::driver::Properties;
-use crate::geometry::{is_covered, product};
+use crate::geometry::{covers_league, is_covered, product};
 use crate::team::TeamShape;
 
 /// Numbers below this are narrow: the sum of two fits 32 bits.
@@ -119,7 +119,11 @@ impl Variant {
             listed: domain.list.is_some(),
             stepped: axes.iter().any(|axis| axis.step != 1),
             narrow: widest < NARROW,
-            strides: pattern != Pattern::For || copied.any() || !is_covered(launch, block, device),
+            strides: match (pattern, &team) {
+                (Pattern::For, _) => copied.any() || !is_covered(launch, block, device),
+                (Pattern::Teams, Some(team)) => !covers_league(launch, team, device),
+                _ => true,
+            },
             threads: block.map(|block| product(block) as u32),
             single: launch.tuning.tile.is_some(),
             copied,
