@@ -14,6 +14,7 @@ cases![
     the_arena_follows_the_teams_in_flight,
     an_arena_above_eight_gigabytes.on_request().only(|backend| backend.is_gpu()),
     launches_from_two_threads_keep_their_scratch,
+    two_instances_keep_their_scratch.only(|backend| backend.is_device()),
     misuse_is_refused,
 ];
 
@@ -204,6 +205,29 @@ fn launches_from_two_threads_keep_their_scratch(Fixture { space, .. }: &Fixture)
         assert_eq!(growing(2000)? + other.join().unwrap()?, 0);
         Ok(())
     })
+}
+
+fn two_instances_keep_their_scratch(Fixture { space, .. }: &Fixture) -> Result<()> {
+    const WORDS: usize = 8192;
+    let (spaces, mut counts) = ([space.clone(), space.new_instance()?], Vec::new());
+    // Neither launch is waited for before the other has been queued.
+    for (mark, space) in (1_u64..).zip(&spaces) {
+        let mut wrong = View::<u32, 1>::zeros(space, "wrong", [64])?;
+        let mut far = Scratch::<u64, 1>::per_team([WORDS]).level(1);
+        let marks = kernel!(|team: Team, m| {
+            team.for_each(0..WORDS, |i| far[i] = mark);
+            for _ in 0..4 {
+                wrong[m] += team.reduce(0..WORDS, Sum, |i| (far[WORDS - 1 - i] != mark) as u32);
+            }
+        });
+        space.parallel_for("marks", Teams::new(64).team_size(32), marks)?;
+        counts.push(wrong);
+    }
+    for (wrong, space) in counts.iter().zip(&spaces) {
+        assert_eq!(wrong.to_vec()?, [0; 64]);
+        assert!(space.release_scratch()? >= 8 * WORDS);
+    }
+    Ok(())
 }
 
 fn misuse_is_refused(Fixture { space, .. }: &Fixture) -> Result<()> {
