@@ -57,3 +57,32 @@ pub fn transpose(bench: &Bench<'_>) -> Result<()> {
         each(b.len(), |i| f64::from(b[i]) == input(i % rows * columns + i / rows, 1)),
     )
 }
+
+pub fn tiled_transpose(bench: &Bench<'_>) -> Result<()> {
+    const T: usize = 64;
+    let (space, rows, columns) = (bench.space, bench.sizes.rows, bench.sizes.columns);
+    let (down, across) = (rows / T, columns / T);
+    let mut a: View<f32, 4> = View::zeros(space, "a", [down, T, across, T])?;
+    let mut b: View<f32, 4> = View::zeros(space, "b", [across, T, down, T])?;
+    let fill = kernel!(|[r, y, c, x]| a[[r, y, c, x]] = input((r * T + y) * columns + c * T + x, 1) as f32);
+    space.parallel_for("a", [0..down, 0..T, 0..across, 0..T], fill)?;
+    let mut tile = Scratch::<f32, 2>::per_team([T, T + 1]);
+    for (name, teams) in [
+        ("teams", Teams::new([across, down])),
+        ("teams256", Teams::new([across, down]).team_size(256)),
+        ("teams512", Teams::new([across, down]).team_size(512)),
+    ] {
+        b.fill(f32::NAN)?;
+        let samples = bench.time(|| {
+            let transpose = kernel!(|team: Team, [c, r]| {
+                team.for_each([0..T, 0..T], |[y, x]| tile[[y, x]] = a[[r, y, c, x]]);
+                team.for_each([0..T, 0..T], |[x, y]| b[[c, x, r, y]] = tile[[y, x]]);
+            });
+            space.parallel_for("transpose", teams.clone(), transpose)
+        })?;
+        let b = b.to_vec()?;
+        let valid = each(b.len(), |i| f64::from(b[i]) == input(i % rows * columns + i / rows, 1));
+        samples.report(name, 8 * b.len(), valid)?;
+    }
+    Ok(())
+}

@@ -23,7 +23,12 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
         ("scan_f64", streams::scan_f64),
         ("histogram_u32", streams::histogram),
     ],
-    &[("stencil_f64", grids::stencil), ("transpose_naive", grids::transpose), ("spmv_f64", sparse::spmv)],
+    &[
+        ("stencil_f64", grids::stencil),
+        ("transpose_naive", grids::transpose),
+        ("transpose_tiled", grids::tiled_transpose),
+        ("spmv_f64", sparse::spmv),
+    ],
     &[("sort_u32", sorting::sort)],
     &[
         ("to_host_pageable", transfers::to_host_pageable),

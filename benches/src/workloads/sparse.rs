@@ -38,14 +38,37 @@ pub fn spmv(bench: &Bench<'_>) -> Result<()> {
         });
         space.parallel_for("spmv", 0..n, product)
     })?;
-    let y = y.to_vec()?;
-    let valid = each(n, |row| {
-        let terms = columns_of(row, side)
-            .zip(row_starts[row] as usize..)
-            .map(|(column, k)| input(k, 6) * input(column, 1));
-        y[row] == terms.sum::<f64>()
-    });
-    samples.report("rows", 12 * entries.len() + 4 * (n + 1) + 16 * n, valid)
+    let bytes = 12 * entries.len() + 4 * (n + 1) + 16 * n;
+    let is_valid = |y: Vec<f64>| {
+        each(n, |row| {
+            let terms = columns_of(row, side)
+                .zip(row_starts[row] as usize..)
+                .map(|(column, k)| input(k, 6) * input(column, 1));
+            y[row] == terms.sum::<f64>()
+        })
+    };
+    samples.report("rows", bytes, is_valid(y.to_vec()?))?;
+
+    const BAND: usize = 64;
+    let mut bands: View<f64, 2> = View::zeros(space, "y", [n.div_ceil(BAND), BAND])?;
+    for (name, teams) in [
+        ("teams", Teams::new(n.div_ceil(BAND))),
+        ("teams_lanes4", Teams::new(n.div_ceil(BAND)).team_size(64).vector_length(4)),
+    ] {
+        bands.fill(f64::NAN)?;
+        let samples = bench.time(|| {
+            let product = kernel!(|team: Team, band| {
+                team.for_each(0..BAND.min(n - band * BAND), |thread, r| {
+                    let row = band * BAND + r;
+                    let (first, end) = (starts[row] as usize, starts[row + 1] as usize);
+                    bands[[band, r]] = thread.reduce(first..end, Sum, |k| values[k] * x[columns[k] as usize]);
+                });
+            });
+            space.parallel_for("spmv", teams.clone(), product)
+        })?;
+        samples.report(name, bytes, is_valid(bands.to_vec()?))?;
+    }
+    Ok(())
 }
 
 const SIDE: usize = 32;
