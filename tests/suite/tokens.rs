@@ -22,7 +22,7 @@ fn slots_are_private(Fixture { space, .. }: &Fixture) -> Result<()> {
         let mut rows = View::<usize, 2>::zeros(space, "rows", [pool.len(), 2])?;
         let (tokens, work) = (pool.tokens(), rows.shared());
         let visit = kernel!(|i| {
-            i % 3 == 0
+            i.is_multiple_of(3)
                 || tokens.with(|slot| {
                     work[[slot, 0]] = i;
                     work[[slot, 1]] += 1;
