@@ -7,7 +7,7 @@ pub use crate::kernel::write::{anywhere, integer};
 pub use crate::kernel::{KernelInfo, Offset, Parts};
 pub use crate::shadow::{
     Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, never, op, printable,
-    receiver, type_of, value_of,
+    receiver, sides, type_of, value_of,
 };
 pub use crate::shadow::{DeviceFrom, Standard, same};
 pub use crate::team::support::{

@@ -8,7 +8,8 @@ cases![
     closure_lends_its_parameter_twice,
     range_over_a_whole_type,
     cast_reaches_a_literal_through_blocks,
-    array_is_written_at_an_index_that_it_holds
+    array_is_written_at_an_index_that_it_holds,
+    order_of_a_compound_assignment
 ];
 
 #[device]
@@ -75,5 +76,33 @@ fn array_is_written_at_an_index_that_it_holds(Fixture { space, .. }: &Fixture) -
     });
     space.parallel_for("writes", 0..1, writes)?;
     assert_eq!(y.to_vec()?, [[[1, 5], [7, 6]]]);
+    Ok(())
+}
+
+#[device]
+fn next(counter: &mut usize) -> usize {
+    *counter += 1;
+    *counter - 1
+}
+
+#[device]
+fn add_generically<T: Real>(mut sums: [T; 2]) -> [T; 2] {
+    let mut counter = 0;
+    sums[next(&mut counter)] += T::from_usize(10 + next(&mut counter));
+    sums
+}
+
+/// Rust evaluates the right side first only where both sides are numbers by their own names.
+fn order_of_a_compound_assignment(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut y: View<[[f64; 2]; 3], 1> = View::zeros(space, "y", [1])?;
+    let sums = kernel!(|i| {
+        let (mut concrete, mut counter) = ([0.0; 2], 0);
+        concrete[counter] += (10 + next(&mut counter)) as f64;
+        let (mut by_reference, mut counter) = ([0.0_f64; 2], 0);
+        by_reference[counter] += &((10 + next(&mut counter)) as f64);
+        y[i] = [concrete, by_reference, add_generically([0.0; 2])];
+    });
+    space.parallel_for("sums", 0..1, sums)?;
+    assert_eq!(y.to_vec()?, [[[0.0, 10.0], [10.0, 0.0], [11.0, 0.0]]]);
     Ok(())
 }

@@ -71,7 +71,8 @@ nodes! {
         Or(Expr, Expr),
         Cast(Expr, NumberType),
         Assign(Assignee, Expr),
-        Update(Operator, Expr, Expr, Option<Slot>),
+        /// The second slot is there if it can matter which side goes first. Its length is 1 if the left does.
+        Update(Operator, Expr, Expr, Option<Slot>, Option<Slot>),
         Tuple(Vec<Expr>),
         Array(Vec<Expr>),
         Repeat(Expr, Slot),

@@ -89,14 +89,16 @@ impl Builder<'_> {
         Ok(if operator == Operator::Ne { self.not(same) } else { same })
     }
 
-    /// `left op= right`. On numbers Rust evaluates the right side first, and otherwise the left.
+    /// `left op= right`. Rust evaluates the right side first if both are known to be numbers, and otherwise the left.
     pub(super) fn update(
         &mut self,
         operator: Operator,
         [left, right]: [&Expr; 2],
-        slot: Option<tree::Slot>,
+        [slot, order]: [Option<tree::Slot>; 2],
         line: u32,
     ) -> Flow<()> {
+        let left_first =
+            matches!(order.and_then(|order| self.source.slots.get(order)), Some(Slot::Length(1)));
         self.assigning(|this| match this.overload(slot)? {
             Some(callee) => {
                 let place = this.place(left, Intent::Update)?;
@@ -105,7 +107,9 @@ impl Builder<'_> {
                 this.call_function(callee, arguments).map(drop)
             }
             None => {
-                let (right, place) = (this.expr(right)?, this.place(left, Intent::Update)?);
+                let early = left_first.then(|| this.place(left, Intent::Update)).transpose()?;
+                let right = this.expr(right)?;
+                let place = early.map_or_else(|| this.place(left, Intent::Update), Ok)?;
                 let before = this.read(place.clone());
                 this.line = line;
                 let after = this.arithmetic(operator, before, right)?;

@@ -27,8 +27,8 @@ impl Builder<'_> {
             ExprKind::Binary(operator, left, right, slot) => {
                 self.binary_expr(*operator, [left, right], *slot, expr.line)
             }
-            ExprKind::Update(operator, left, right, slot) => {
-                self.update(*operator, [left, right], *slot, expr.line).map(|()| self.unit())
+            ExprKind::Update(operator, left, right, slot, order) => {
+                self.update(*operator, [left, right], [*slot, *order], expr.line).map(|()| self.unit())
             }
             ExprKind::Cast(value, to) => self.cast(value, to),
             ExprKind::Assign(assignee, value) => {

@@ -20,7 +20,7 @@ pub use numbers::{
     DefaultMethods, DeviceFrom, FloatMethods, IntegerMethods, IntoMethods, OrderMethods, RealMethods,
     SignedMethods, UnsignedMethods,
 };
-pub use operator::{Operator, Overload, Primitive, op};
+pub use operator::{Operator, Overload, Primitive, op, sides};
 pub(crate) use slots::{Seen, Slot, device_bytes};
 pub use slots::{Slots, constant};
 pub use standard::{OptionMethods, Standard, same};

@@ -1,6 +1,8 @@
 //! How a shadow finds out whether an operator is the language's own or the user's.
 
 use std::convert::identity;
+use std::marker::PhantomData;
+use std::ops::Deref;
 
 use super::slots::{Slot, Through};
 use super::{Callee, Describe, Slots};
@@ -58,8 +60,14 @@ impl Overload {
 )]
 pub trait Primitive {}
 
+/// A number or a `bool` under its own name. No bound on a type parameter implies this.
+pub trait Concrete {}
+
 macro_rules! primitives {
-    ($($ty:ident)*) => {$(impl Primitive for $ty {})*};
+    ($($ty:ident)*) => {$(
+        impl Primitive for $ty {}
+        impl Concrete for $ty {}
+    )*};
 }
 
 primitives!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
@@ -107,4 +115,34 @@ impl Slots {
     slots!(Through<A>, B, [B]: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr PartialEq PartialOrd);
     slots!(fn(&mut A) -> &mut A, B, [B]: AddAssign SubAssign MulAssign DivAssign RemAssign);
     slots!(fn(&mut A) -> &mut A, B, [B]: BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+}
+
+/// The two sides of `a op= b`. Its `left_first` has no element if they are concrete, and otherwise one.
+pub struct Sides<A, B>(PhantomData<(A, B)>);
+
+/// What [`Sides`] falls back on.
+pub struct OtherSides;
+
+pub fn sides<A, B>(_left: fn(&mut A) -> &mut A, _right: Through<B>) -> Sides<A, B> {
+    Sides(PhantomData)
+}
+
+impl<A: Concrete, B: Concrete> Sides<A, B> {
+    pub fn left_first(&self) -> [(); 0] {
+        []
+    }
+}
+
+impl OtherSides {
+    pub fn left_first(&self) -> [(); 1] {
+        [()]
+    }
+}
+
+impl<A, B> Deref for Sides<A, B> {
+    type Target = OtherSides;
+
+    fn deref(&self) -> &OtherSides {
+        &OtherSides
+    }
 }

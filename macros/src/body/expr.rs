@@ -20,6 +20,7 @@ impl Body {
             Expr::Binary(_) | Expr::Index(_) | Expr::Assign(_) => 1,
             _ => 0,
         });
+        self.effects += u32::from(matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Assign(_)));
         if let Some(literal) = self.literal(expr, self.is_hinted(expr))? {
             return Ok(literal);
         }

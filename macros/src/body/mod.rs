@@ -44,6 +44,8 @@ pub(crate) struct Body {
     pub(crate) slots: Vec<TokenStream>,
     /// A guess at the operations in one run of the body.
     pub(crate) weight: u32,
+    /// How many calls and assignments have been walked.
+    pub(crate) effects: u32,
     /// Whether the pattern being walked may fail to match, and so may name constants.
     pub(crate) refutable: bool,
     /// Shadow statements that go before the statement being walked.

@@ -90,10 +90,15 @@ impl Body {
         let Some((operator, assigns)) = binary_operator(token) else {
             return unsupported(token, "device code does not have this operator");
         };
+        let before = self.effects;
         let (mut left, left_tree) =
             if assigns { self.place(&binary.left, Use::Update)? } else { self.expr(&binary.left)? };
+        let between = self.effects;
         let (mut right, right_tree) = self.expr(&binary.right)?;
-        let mut slot = None;
+        let order_shows = assigns
+            && (between > before || (self.effects > between && self.may_move(&binary.left, &binary.right)));
+        self.effects += u32::from(assigns);
+        let (mut slot, mut order, mut question) = (None, None, None);
         if !(self.is_plainly_primitive(&binary.left) && self.is_plainly_primitive(&binary.right)) {
             let ([first, second], number) = self.operator_slot(operator, assigns, span);
             left = left.map_shadow(|left| match assigns {
@@ -102,14 +107,38 @@ impl Body {
             });
             right = right.map_shadow(|right| ours!(span=> #second(#right)));
             slot = Some(number);
-        }
-        let code = both!(span, [left, right] => #left #token #right);
-        Ok(match assigns {
-            true => {
-                (statement(code, span), node(span, ExprKind::Update(operator, left_tree, right_tree, slot)))
+            if order_shows {
+                let (name, number) = self.slot("length", span);
+                (order, question) =
+                    (Some(number), Some(ours!(span=> ; #name(__ek::sides(#first, #second).left_first()))));
             }
+        }
+        let mut code = both!(span, [left, right] => #left #token #right);
+        code.shadow.extend(question);
+        Ok(match assigns {
+            true => (
+                statement(code, span),
+                node(span, ExprKind::Update(operator, left_tree, right_tree, slot, order)),
+            ),
             false => (code, node(span, ExprKind::Binary(operator, left_tree, right_tree, slot))),
         })
+    }
+
+    /// Whether `other` names a variable that an index within `place` depends on, and that might change.
+    fn may_move(&self, place: &Expr, other: &Expr) -> bool {
+        let is_shared = |name: &Ident| {
+            let is_axis = |local| self.captures.as_ref().is_some_and(|captures| captures.is_axis(local));
+            self.scope.find(name).is_some_and(|local| !is_axis(local))
+                && names::mentions(other, &|used| used == name)
+        };
+        match bare(place) {
+            Expr::Index(element) => {
+                names::mentions(&element.index, &is_shared) || self.may_move(&element.expr, other)
+            }
+            Expr::Field(field) => self.may_move(&field.base, other),
+            Expr::Unary(unary) => self.may_move(&unary.expr, other),
+            _ => false,
+        }
     }
 
     /// Whether the text alone shows that `expr` is a number or a `bool`, which saves rustc a slot.

@@ -109,6 +109,10 @@ impl Capture {
 }
 
 impl Captures {
+    pub(crate) fn is_axis(&self, local: Local) -> bool {
+        self.axes.contains(&Some(local))
+    }
+
     pub(crate) fn locals(&self) -> Vec<Local> {
         self.list.iter().map(|capture| capture.local).collect()
     }

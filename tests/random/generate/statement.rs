@@ -160,6 +160,11 @@ impl Generator {
                     self.expr(&Type::Tuple(vec![ty, other_ty]), Typing::Given, depth)
                 )
             }
+            // With a reference on the right, the left side is evaluated first.
+            (1, Type::Number(_)) if !variable.late => self.scoped(|this| {
+                this.lend(&variable.name, Access::Write);
+                format!("{place} += {};", this.expr(&ty, Typing::Own, depth).prefix("&"))
+            }),
             (1..7, &Type::Number(ty)) => {
                 let (operator, value) = self.operation(ty, depth);
                 format!("{place} {operator}= {value};")
