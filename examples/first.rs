@@ -1,4 +1,4 @@
-//! The README's program.
+//! The smallest program: a loop and a reduction, on the default backend.
 
 use einkorn::prelude::*;
 

@@ -1,4 +1,18 @@
-//! Write a kernel once and run it on CPU cores and GPUs.
+//! Write a kernel once, as a closure, and run it on CPU cores and GPUs.
+//!
+//! ```
+#![doc = include_str!("../examples/first.rs")]
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Start the backends | [`initialize`], [`Settings`] |
+//! | Hold data | [`View`], [`ManagedView`], [`deep_copy`] |
+//! | Run loops, reductions and scans | [`ExecutionSpace`], [`kernel!`], [`Reducer`] |
+//! | Call functions from a kernel | [`device`], [`DeviceCopy`], [`Capture`] |
+//! | Write to computed places | [`atomic`], [`Shared`] |
+//! | Nest loops | [`Teams`], [`Scratch`] |
+//! | Profile | [`tools`] |
 
 pub mod prelude;
 mod runtime;

@@ -11,11 +11,9 @@ cases![
 ];
 
 fn second_instance(space: &DefaultSpace) -> Result<DefaultSpace> {
-    #[cfg(feature = "cuda")]
     if let Some(cuda) = einkorn::Cuda::from_space(space) {
         return Ok(DefaultSpace::from_space(&cuda.new_instance()?));
     }
-    #[cfg(feature = "hip")]
     if let Some(hip) = einkorn::Hip::from_space(space) {
         return Ok(DefaultSpace::from_space(&hip.new_instance()?));
     }
