@@ -5,9 +5,16 @@ use std::ops::Range;
 use einkorn::prelude::*;
 use einkorn::settings::MemoryStrategy;
 use einkorn::{DefaultSpace, Result};
-use einkorn_tests::{Fixture, cases};
+use einkorn_tests::{Backend, Fixture, cases};
 
-cases![transfers_are_least, slices_keep_their_own_state, resizing, columns_move_once, agrees_with_a_vec];
+cases![
+    transfers_are_least,
+    slices_keep_their_own_state,
+    resizing,
+    columns_move_once,
+    agrees_with_a_vec,
+    copies_of_a_handle_stay_in_one_memory.only(Backend::is_device)
+];
 
 fn add(space: &impl ExecutionSpace, mut part: ViewMut<u64, 1>, term: u64) -> Result<()> {
     space.parallel_for("add", 0..part.len(), kernel!(|i| part[i] += term))
@@ -132,5 +139,43 @@ fn agrees_with_a_vec(Fixture { runtime, space, .. }: &Fixture) -> Result<()> {
         }
     }
     assert_eq!(a.to_vec()?, model);
+    Ok(())
+}
+
+fn copies_of_a_handle_stay_in_one_memory(Fixture { runtime, space, .. }: &Fixture) -> Result<()> {
+    let (mut a, host) = (ManagedView::<u64>::zeros(space, "a", [4])?, runtime.host_space());
+    // The gate is in host memory, so this thread can use it too: 1 once the item runs, and 2 to let it end.
+    let mut gate = View::<u32, 1, _>::zeros(&host, "gate", [1])?;
+    let (counters, gate) = (a.atomic(), gate.atomic());
+    let add = || {
+        space.parallel_for(
+            "there",
+            0..4,
+            kernel!(|i| {
+                counters.fetch_add(i, 1);
+            }),
+        )
+    };
+    let held = kernel!(|_i| {
+        gate.store(0, 1);
+        while gate.load(0) != 2 {}
+        counters.fetch_add(0, 10);
+    });
+    let refused = std::thread::scope(|scope| {
+        let here = scope.spawn(|| host.parallel_for("here", 0..1, held));
+        while gate.load(0) != 1 && !here.is_finished() {
+            std::thread::yield_now();
+        }
+        let refused = add();
+        gate.store(0, 2);
+        here.join().unwrap().map(|()| refused)
+    })?;
+    let message = refused.unwrap_err().to_string();
+    assert!(
+        message.contains("`a`") && message.contains("writing the same elements in another memory"),
+        "{message}"
+    );
+    add()?;
+    assert_eq!(a.to_vec()?, [11, 1, 1, 1]);
     Ok(())
 }

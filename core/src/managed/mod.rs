@@ -2,12 +2,14 @@
 
 mod ranges;
 mod sides;
+mod writers;
 
 use std::fmt;
 use std::marker::PhantomData;
 
 use sides::NOWHERE;
 pub(crate) use sides::{Destination, Intent, Sides};
+pub(crate) use writers::Writing;
 
 use crate::view::select::sealed::Rank;
 use crate::view::{Access, Owner, RawView, Span, Storage, check_runtime, format};

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::Transfers;
 use super::ranges::Ranges;
+use super::writers::{Writers, Writing};
 use crate::backend::{Context, Instance, Memory};
 use crate::view::copy::{Manner, Operand, transfer};
 use crate::view::{Access, Block, Span};
@@ -52,6 +53,7 @@ pub(crate) struct Sides {
     /// The memory of the space that the array was made on.
     home: Memory,
     state: Mutex<State>,
+    writers: Writers,
 }
 
 struct State {
@@ -94,7 +96,7 @@ impl Sides {
     pub(super) fn new(home: &Memory, label: Arc<str>, layout: Layout) -> Self {
         let (disposable, settled, transfers) = Default::default();
         let state = Mutex::new(State { layout, sides: Vec::new(), disposable, settled, transfers });
-        Self { label, home: home.clone(), state }
+        Self { label, home: home.clone(), state, writers: Writers::default() }
     }
 
     pub(crate) fn instance(&self) -> &Instance {
@@ -116,10 +118,39 @@ impl Sides {
         destination: Destination<'_>,
         intent: Intent,
     ) -> Result<(Arc<Block>, Span)> {
+        self.place_if(span, destination, intent, |_, _| Ok(()))
+    }
+
+    /// As [`place`](Self::place), for a launch, which keeps its claim on what it writes in `claims`.
+    pub(crate) fn place_for_launch(
+        &self,
+        span: Span,
+        instance: &Instance,
+        access: Access,
+        claims: &mut impl Extend<Writing>,
+    ) -> Result<(Arc<Block>, Span)> {
+        self.place_if(span, Destination::Instance(instance), access.into(), |side, offsets| {
+            if access == Access::Write && span.bytes() > 0 {
+                let reason = "a launch on another thread is writing the same elements in another memory";
+                let claim = self.writers.admit(side, offsets);
+                claims.extend([claim.ok_or_else(|| Error::view("move", &self.label, reason))?]);
+            }
+            Ok(())
+        })
+    }
+
+    fn place_if(
+        &self,
+        span: Span,
+        destination: Destination<'_>,
+        intent: Intent,
+        admit: impl FnOnce(usize, Span) -> Result<()>,
+    ) -> Result<(Arc<Block>, Span)> {
         let state = &mut *self.state.lock();
         let offsets =
             Span { start: std::ptr::without_provenance_mut(state.offset_of(span.start.addr())), ..span };
         let here = self.side_for(state, destination, offsets.start.addr())?;
+        admit(here, offsets)?;
         if span.bytes() > 0 && !state.settled.contains(&(here, offsets, intent)) {
             state.update(self.context(), here, offsets, intent)?;
         }

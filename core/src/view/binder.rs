@@ -1,11 +1,13 @@
 //! Readies the views that a kernel captures for its launch.
 
+use smallvec::SmallVec;
+
 use super::block::check_runtime;
 use super::order::Booking;
 use super::{Access, Owner, RawView, Span, Storage};
 use crate::atomic::Scattered;
 use crate::backend::{Engine, Instance};
-use crate::managed::{Destination, Sides};
+use crate::managed::{Sides, Writing};
 use crate::{Error, Result};
 
 /// Visits every view of one launch before it starts.
@@ -13,6 +15,8 @@ pub struct Binder<'a> {
     instance: &'a Instance,
     kernel: &'a str,
     booking: Booking<'a>,
+    /// Dropped after the booking, so that whoever comes next is ordered after this launch.
+    claims: SmallVec<[Writing; 2]>,
     pub(crate) scattered: Scattered,
     /// The total size of the views so far.
     pub(crate) bytes: u64,
@@ -31,6 +35,7 @@ impl<'a> Binder<'a> {
             instance,
             kernel,
             booking,
+            claims: SmallVec::new(),
             scattered: Scattered::default(),
             bytes: 0,
             innermost: Default::default(),
@@ -83,7 +88,7 @@ impl<'a> Binder<'a> {
 
     fn place(&mut self, owner: &Owner, sides: &Sides, span: Span, access: Access) -> Result<*mut u8> {
         check_runtime(sides.context(), self.instance.context(), "use", &owner.label)?;
-        let (block, span) = sides.place(span, Destination::Instance(self.instance), access.into())?;
+        let (block, span) = sides.place_for_launch(span, self.instance, access, &mut self.claims)?;
         block.book(&mut self.booking, || span, access)?;
         Ok(span.start)
     }
