@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
 
 use super::annotations::Open;
-use super::{Fencer, Needs, Tool};
+use super::{Fencer, LaunchId, Needs, Tool};
 use crate::{Error, Result};
 
 thread_local! {
@@ -37,6 +37,7 @@ pub(super) struct Attached {
 struct Slot {
     tool: Arc<dyn Tool>,
     name: String,
+    needs: Needs,
     panic: OnceLock<Error>,
 }
 
@@ -78,8 +79,10 @@ impl Attached {
             if attached.slots.iter().any(|slot| Arc::ptr_eq(&slot.tool, tool)) {
                 continue;
             }
-            let slot = Slot { tool: tool.clone(), name: tool.name().to_owned(), panic: OnceLock::new() };
-            attached.needs = attached.needs.union(slot.try_call(|tool| tool.start(&attached.fencer))?);
+            let (name, needs) = (tool.name().to_owned(), Needs::default());
+            let mut slot = Slot { tool: tool.clone(), name, needs, panic: OnceLock::new() };
+            slot.needs = slot.try_call(|tool| tool.start(&attached.fencer))?;
+            attached.needs = attached.needs.union(slot.needs);
             attached.slots.push(slot);
         }
         Ok(attached)
@@ -89,6 +92,12 @@ impl Attached {
     pub(super) fn pass(&self) -> Option<Pass<'_>> {
         let live = self.live.read();
         live.then(|| Pass::new(self, live))
+    }
+
+    /// Asks the tools that time kernels about a launch that is under way, and so holds a pass.
+    pub(super) fn wants_device_time(&self, id: LaunchId) -> bool {
+        let mut timing = self.slots.iter().filter(|slot| slot.needs.kernel_times);
+        timing.any(|slot| slot.call(|tool| tool.wants_device_time(id)).unwrap_or(false))
     }
 
     /// Delivers one event.

@@ -114,7 +114,7 @@ impl Tools {
     /// A timer for the launch that this thread is making, if a tool wants its time. See [`DeviceTimer`].
     #[inline]
     pub fn device_timer(&self) -> Option<DeviceTimer> {
-        self.current_launch().map(DeviceTimer)
+        self.current_launch().filter(|launch| launch.wants_device_time()).map(DeviceTimer)
     }
 
     /// Reports the shape of the launch that this thread is making. If it has several, tools get the first.

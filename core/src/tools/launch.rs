@@ -79,6 +79,10 @@ impl Launch {
         Arc::ptr_eq(&launch.attached, attached).then_some(launch)
     }
 
+    pub(super) fn wants_device_time(&self) -> bool {
+        self.attached.wants_device_time(self.id)
+    }
+
     fn run(self: &Arc<Self>, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         // In a thread-local's destructor `CURRENT` may be gone, and the launch is then timed on the host.
         let replace = |launch| CURRENT.try_with(|current| current.replace(launch)).ok().flatten();

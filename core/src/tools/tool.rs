@@ -48,6 +48,12 @@ pub trait Tool: Send + Sync + 'static {
     /// A kernel is about to be launched.
     fn begin_kernel(&self, id: LaunchId, kernel: &KernelEvent<'_>) {}
 
+    /// Whether a device must measure the launch that has just begun, which costs it a few microseconds. If every
+    /// tool that asked for [`Needs::kernel_times`] says no, they get the time that the launching thread spent.
+    fn wants_device_time(&self, id: LaunchId) -> bool {
+        true
+    }
+
     /// The launch has returned. On a device the kernel may not have run yet, unless a tool asked for
     /// [`Needs::fenced_kernels`].
     fn end_kernel(&self, id: LaunchId, kernel: &KernelEvent<'_>) {}

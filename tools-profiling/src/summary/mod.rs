@@ -1,11 +1,12 @@
 //! The `summary` tool: where the time went, by region and kernel.
 
 mod bounces;
+mod pace;
 mod rows;
 mod table;
 
 use std::collections::HashMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use einkorn_core::backend::Identity;
 use einkorn_core::tools::{
@@ -32,9 +33,17 @@ struct State {
     /// Fences and copies.
     waits: Stacks<Timer>,
     sections: HashMap<u64, Timer>,
-    /// The row of each kernel whose time has not come yet. Its region may have ended by then.
-    launches: HashMap<LaunchId, usize>,
+    /// The kernels whose times have not come yet.
+    launches: HashMap<LaunchId, Pending>,
+    chance: fastrand::Rng,
     bounces: Bounces,
+}
+
+struct Pending {
+    /// Its region may end before its time comes.
+    row: usize,
+    /// The time to assume, if the device need not measure it.
+    estimate: Option<Duration>,
 }
 
 struct Timer {
@@ -73,7 +82,7 @@ impl Summary {
         Ok(Self {
             report: TextReport::new("summary", settings)?,
             start: Instant::now(),
-            state: Mutex::default(),
+            state: Mutex::new(State { chance: fastrand::Rng::with_seed(0), ..State::default() }),
         })
     }
 }
@@ -93,21 +102,33 @@ impl Tool for Summary {
     }
 
     fn begin_kernel(&self, id: LaunchId, kernel: &KernelEvent<'_>) {
-        let mut state = self.state.lock();
+        let state = &mut *self.state.lock();
         let row =
             state.row(Kind::Kernel { pattern: kernel.pattern, space: kernel.instance.name }, kernel.label);
         state.rows.all[row].totals.calls += 1;
-        state.launches.insert(id, row);
+        let estimate =
+            state.rows.all[row].pace.estimate((kernel.items, kernel.view_bytes), &mut state.chance);
+        state.launches.insert(id, Pending { row, estimate });
+    }
+
+    fn wants_device_time(&self, id: LaunchId) -> bool {
+        self.state.lock().launches.get(&id).is_some_and(|launch| launch.estimate.is_none())
     }
 
     fn kernel_timed(&self, id: LaunchId, kernel: &KernelEvent<'_>, timing: &KernelTiming) {
         let mut state = self.state.lock();
-        let Some(row) = state.launches.remove(&id) else { return };
+        let Some(Pending { row, estimate }) = state.launches.remove(&id) else { return };
         let row = &mut state.rows.all[row];
-        row.totals.kernel_time += timing.duration;
+        if timing.on_device {
+            row.pace.measured((kernel.items, kernel.view_bytes), timing.duration);
+        }
+        let estimate = estimate.filter(|_| !timing.on_device);
+        row.totals.estimated += u64::from(estimate.is_some());
+        row.totals.kernel_time += estimate.unwrap_or(timing.duration);
         row.totals.compile_time += timing.compile_time;
         row.totals.bytes += u128::from(kernel.view_bytes);
         if let Some(shape) = timing.shape
+            && estimate.is_none()
             && row.shape.is_none_or(|(longest, _)| timing.duration > longest)
         {
             row.shape = Some((timing.duration, shape));

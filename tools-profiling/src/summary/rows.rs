@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use einkorn_core::tools::{LaunchShape, Pattern};
 
+use super::pace::Pace;
 use crate::text::{LABEL_BYTES, clip};
 
 /// The region that everything lies in.
@@ -29,6 +30,8 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
     pub(super) calls: u64,
+    /// How many of the launches were not timed.
+    pub(super) estimated: u64,
     /// The time that kernels ran.
     pub(super) kernel_time: Duration,
     /// The time that a host thread spent in a region, section, fence or copy.
@@ -45,6 +48,7 @@ pub(super) struct Row {
     pub(super) totals: Totals,
     /// The shape of the longest launch, and its time.
     pub(super) shape: Option<(Duration, LaunchShape)>,
+    pub(super) pace: Pace,
 }
 
 /// The rows of one kind in one region.
@@ -95,7 +99,14 @@ impl Rows {
     }
 
     fn push(&mut self, parent: usize, kind: Kind, label: Option<Box<str>>) -> usize {
-        self.all.push(Row { parent, kind, label, totals: Totals::default(), shape: None });
+        self.all.push(Row {
+            parent,
+            kind,
+            label,
+            totals: Totals::default(),
+            shape: None,
+            pace: Pace::default(),
+        });
         self.all.len() - 1
     }
 }

@@ -34,6 +34,7 @@ pub(super) fn print(rows: &[Row], elapsed: Duration) -> String {
     for (at, row) in rows.iter().enumerate().skip(1).rev() {
         let inner = totals[at];
         totals[row.parent].kernel_time += inner.kernel_time;
+        totals[row.parent].estimated += inner.estimated;
         totals[row.parent].compile_time += inner.compile_time;
         children[row.parent].push(at);
     }
@@ -76,12 +77,22 @@ pub(super) fn print(rows: &[Row], elapsed: Duration) -> String {
         report += &format!(", {} compiling", text::time(whole.compile_time));
     }
     report.push('\n');
-    if cells.is_empty() { report } else { report + &text::table(COLUMNS, &cells) }
+    if !cells.is_empty() {
+        report += &text::table(COLUMNS, &cells);
+    }
+    if whole.estimated > 0 {
+        report += &format!(
+            "~ From a sample: {} of short, steady kernels went untimed. With `trace` as well, all are timed.\n",
+            text::count(whole.estimated, "run")
+        );
+    }
+    report
 }
 
 fn sum(totals: impl Iterator<Item = Totals>) -> Totals {
     totals.fold(Totals::default(), |sum, next| Totals {
         calls: sum.calls + next.calls,
+        estimated: sum.estimated + next.estimated,
         kernel_time: sum.kernel_time + next.kernel_time,
         host_time: sum.host_time + next.host_time,
         compile_time: sum.compile_time + next.compile_time,
@@ -112,7 +123,7 @@ fn describe(name: String, row: Option<&Row>, totals: &Totals, whole: &Totals) ->
         name,
         what,
         totals.calls.to_string(),
-        time(totals.kernel_time),
+        if totals.estimated > 0 { "~" } else { "" }.to_owned() + &time(totals.kernel_time),
         unless_zero(totals.kernel_time, &share),
         time(own_time.div_f64(totals.calls.max(1) as f64)),
         unless_zero(own_time, &rate),

@@ -49,6 +49,32 @@ fn the_summary_charges_late_times_to_the_region_of_the_launch() {
 }
 
 #[test]
+fn the_summary_samples_only_short_and_steady_kernels_and_says_so() {
+    for profiles in [&[Profile::Summary][..], &[Profile::Summary, Profile::Trace]] {
+        let directory = TempDir::new().unwrap();
+        let rig = Rig::new(Settings::new().profile(profiles.to_vec()).profile_dir(directory.path()));
+        let mut timed = [0; 3];
+        for step in 0..1000 {
+            rig.on_device("long", Pattern::For, 1000);
+            rig.on_device("uneven", Pattern::For, 20 + step % 3 * 30);
+            rig.on_device("steady", Pattern::For, 20);
+            for (count, kernel) in timed.iter_mut().zip(&rig.device.queue.lock().kernels) {
+                *count += u32::from(kernel.0.is_some());
+            }
+            rig.device.run_queue();
+        }
+        let report = rig.report(directory.path(), "einkorn-summary.txt");
+        let (lines, sampled) = (lines(&report), profiles.len() == 1);
+        assert_eq!(timed[..2], [1000; 2]);
+        assert!(if sampled { (15..70).contains(&timed[2]) } else { timed[2] == 1000 }, "{timed:?}");
+        assert!(lines[3].starts_with("  uneven for on HIP 1000 49.97 ms "), "{report}");
+        let mark = if sampled { "~" } else { "" };
+        assert!(lines[4].starts_with(&format!("  steady for on HIP 1000 {mark}20.00 ms ")), "{report}");
+        assert_eq!(report.contains(&format!("From a sample: {} runs", 1000 - timed[2])), sampled, "{report}");
+    }
+}
+
+#[test]
 fn the_summary_points_out_only_arrays_that_bounce() {
     let directory = TempDir::new().unwrap();
     let rig = Rig::profiling(Profile::Summary, directory.path());
