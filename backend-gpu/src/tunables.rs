@@ -23,7 +23,7 @@ pub(crate) const THREADS: u32 = 256;
 /// The same, for a light reduction: larger blocks leave fewer values for the last one to fold.
 pub(crate) const REDUCTION_THREADS: u32 = 512;
 /// The block of a scan, a power of two.
-pub(crate) const TILE_THREADS: u32 = 256;
+pub(crate) const TILE_THREADS: u32 = 128;
 /// The smallest block that a short loop is cut into, to reach more of the device's units.
 pub(crate) const FEWEST_THREADS: u32 = 128;
 /// The threads along the innermost axis of a box.
@@ -37,7 +37,7 @@ pub(crate) const REDUCTION_WAVES: u64 = 4;
 pub(crate) const ONE_BLOCK_SLOTS: u64 = 2;
 
 /// The bytes of values that a thread of a scan takes at once.
-pub(crate) const ROW_BYTES: usize = 128;
+pub(crate) const ROW_BYTES: usize = 256;
 /// The most values in such a row. It divides the narrowest warp.
 pub(crate) const ROW_ITEMS: u32 = 32;
 /// The same, in a box, where each item is located by a multiplication.
