@@ -14,10 +14,10 @@ const KEYS: usize = 15;
 const ROWS: usize = 8;
 const BANKS: usize = 32;
 
-/// A thread's column of counters. The gaps keep a warp's threads in different banks when each sums part of a row.
+/// Where a thread's counter lies. The gaps keep a warp's threads in different banks when each sums part of a row.
 #[device]
-fn column(thread: usize) -> usize {
-    thread + thread / BANKS
+fn counter_at<const THREADS: usize>(row: usize, thread: usize) -> usize {
+    row * (THREADS + BANKS) + thread + thread / BANKS
 }
 
 /// The lower or the upper half of a key's digit. The gap at the end of a short tile has the highest, so it stays there.
@@ -69,6 +69,7 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
     let mut bins = Scratch::<u32, 1>::per_team([RADIX]);
     let bins = bins.atomic();
     let count = kernel!(|team: Team, tile| {
+        assert!(bins.len() == RADIX);
         let first = tile * (THREADS * KEYS);
         team.for_each(0..RADIX, |value| bins.store(value, 0));
         team.for_each(first..len.min(first + THREADS * KEYS), |i| {
@@ -80,17 +81,23 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
     exclusive_scan(space, &mut starts, Sum)?;
 
     // Keys, and their first places in the tile, go from side 0 to side 1 and back.
-    let mut staged = Scratch::<K, 2>::per_team([2, size]);
-    let mut origins = Scratch::<u16, 2>::per_team([2, if PAIRS { size } else { 0 }]);
-    let mut counters = Scratch::<u32, 2>::per_team([ROWS, THREADS + BANKS]);
+    let mut staged = Scratch::<K, 1>::per_team([2 * size]);
+    let mut origins = Scratch::<u16, 1>::per_team([if PAIRS { 2 * size } else { 0 }]);
+    let mut counters = Scratch::<u32, 1>::per_team([ROWS * (THREADS + BANKS)]);
     let mut shifts = Scratch::<usize, 1>::per_team([RADIX]);
     let (staged, origins, counters) = (staged.shared(), origins.shared(), counters.shared());
     // SAFETY: the scan has given each tile, for each digit, as many places of its own as it has such keys.
     let (to_keys, to_values) = unsafe { (to_keys.shared_unchecked(), to_values.shared_unchecked()) };
     let scatter = kernel!(|team: Team, tile| {
-        let first = tile * (THREADS * KEYS);
-        let present = (len - first).min(THREADS * KEYS);
-        team.for_each(0..present, |i| staged[[0, i]] = keys[first + i]);
+        // From here on the compiler knows the extents, and so drops most bounds checks.
+        let size = THREADS * KEYS;
+        assert!(staged.len() == 2 * size);
+        assert!(origins.len() == 2 * size * PAIRS as usize);
+        assert!(counters.len() == ROWS * (THREADS + BANKS));
+        assert!(shifts.len() == RADIX);
+        let first = tile * size;
+        let present = (len - first).min(size);
+        team.for_each(0..present, |i| staged[i] = keys[first + i]);
         team.scan(
             0..RADIX,
             Sum,
@@ -99,32 +106,34 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
         );
 
         for side in 0..2 {
+            let (from, to) = if side == 0 { (0, size) } else { (size, 0) };
             team.for_each(0..THREADS, |thread| {
                 let mut tally = Tally(0);
                 for k in 0..KEYS {
                     let i = thread * KEYS + k;
-                    tally.add(half_of(digit, side, staged[[side, i]], i < present));
+                    tally.add(half_of(digit, side, staged[from + i], i < present));
                 }
                 for row in 0..ROWS {
-                    counters[[row, column(thread)]] = tally.count(row) | tally.count(row + ROWS) << 16;
+                    counters[counter_at::<THREADS>(row, thread)] =
+                        tally.count(row) | tally.count(row + ROWS) << 16;
                 }
             });
             let totals: u32 = team.scan(
                 0..THREADS,
                 Sum,
                 |part| {
-                    let (row, from) = (part * ROWS / THREADS, column(part * ROWS % THREADS));
+                    let start = counter_at::<THREADS>(part * ROWS / THREADS % ROWS, part * ROWS % THREADS);
                     let mut sum = 0;
                     for k in 0..ROWS {
-                        sum += counters[[row, from + k]];
+                        sum += counters[start + k];
                     }
                     sum
                 },
                 |part, mut before| {
-                    let (row, from) = (part * ROWS / THREADS, column(part * ROWS % THREADS));
+                    let start = counter_at::<THREADS>(part * ROWS / THREADS % ROWS, part * ROWS % THREADS);
                     for k in 0..ROWS {
-                        let counter = counters[[row, from + k]];
-                        counters[[row, from + k]] = before;
+                        let counter = counters[start + k];
+                        counters[start + k] = before;
                         before += counter;
                     }
                 },
@@ -133,27 +142,27 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
                 let mut tally = Tally(0);
                 for k in 0..KEYS {
                     let i = thread * KEYS + k;
-                    let key = staged[[side, i]];
+                    let key = staged[from + i];
                     let half = half_of(digit, side, key, i < present);
                     // The upper counts come after all of the lower ones.
-                    let counter = counters[[half % ROWS, column(thread)]] + (totals << 16);
+                    let counter = counters[counter_at::<THREADS>(half % ROWS, thread)] + (totals << 16);
                     let start = if half < ROWS { counter & 0xFFFF } else { counter >> 16 };
                     let place = (start + tally.count(half)) as usize;
                     tally.add(half);
-                    staged[[1 - side, place]] = key;
+                    staged[to + place] = key;
                     if PAIRS {
-                        origins[[1 - side, place]] = if side == 0 { i as u16 } else { origins[[1, i]] };
+                        origins[to + place] = if side == 0 { i as u16 } else { origins[from + i] };
                     }
                 }
             });
         }
 
         team.for_each(0..present, |i| {
-            let key = staged[[0, i]];
+            let key = staged[i];
             let place = shifts[digit.of(key)] + i;
             to_keys[place] = key;
             if PAIRS {
-                to_values[place] = values[first + origins[[0, i]] as usize];
+                to_values[place] = values[first + origins[i] as usize];
             }
         });
     });
