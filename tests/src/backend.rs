@@ -6,6 +6,9 @@ use std::sync::OnceLock;
 use einkorn::settings::BackendChoice;
 use einkorn::{Error, Result, Runtime, Settings};
 
+/// Each backend's first runtime is kept, so that a GPU's context is not torn down and rebuilt between cases.
+static PROBES: [OnceLock<Result<Runtime>>; Backend::ALL.len()] = [const { OnceLock::new() }; _];
+
 /// A backend under test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -77,8 +80,6 @@ impl Backend {
 
     /// Why the backend is not on this machine or in this build. Any other error is left for the cases to meet.
     pub(crate) fn absence(self) -> Option<String> {
-        // The first runtime is kept, so that a GPU's context is not torn down and rebuilt between cases.
-        static PROBES: [OnceLock<Result<Runtime>>; Backend::ALL.len()] = [const { OnceLock::new() }; _];
         if self.is_host() {
             return None;
         }
@@ -86,6 +87,11 @@ impl Backend {
             Err(error @ Error::Unavailable { .. }) => Some(error.to_string()),
             _ => None,
         }
+    }
+
+    /// Finalizes the runtimes that [`absence`](Self::absence) has kept.
+    pub(crate) fn release_all() -> Result<()> {
+        PROBES.iter().filter_map(OnceLock::get).flatten().try_for_each(Runtime::finalize)
     }
 
     /// The backends that a list of names stands for, or the first name that is unknown.

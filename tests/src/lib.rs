@@ -49,7 +49,9 @@ pub fn run(modules: &[&'static [Case]]) -> ExitCode {
         let cases = modules.iter().copied().flatten().filter(|case| case.runs_on(backend));
         trials.extend(cases.map(|case| trial(case, backend, required.contains(&backend))));
     }
-    libtest_mimic::run(&arguments, trials).exit_code()
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    Backend::release_all().expect("a runtime that has run nothing finalizes");
+    conclusion.exit_code()
 }
 
 fn trial(case: &'static Case, backend: Backend, required: bool) -> Trial {

@@ -227,7 +227,9 @@ fn loaded(statement: &Statement) -> Vec<&Place> {
         Statement::Fail { values, .. } | Statement::Print(_, values) => (values.iter().collect(), Vec::new()),
         _ => return Vec::new(),
     };
-    let copied = |operand| if let &Operand::Copy(ref place) = operand { Some(place) } else { None };
+    fn copied(operand: &Operand) -> Option<&Place> {
+        if let Operand::Copy(place) = operand { Some(place) } else { None }
+    }
     let read: Vec<&Place> = operands.into_iter().filter_map(copied).collect();
     let steps = read.iter().chain(&places).flat_map(|&place| &place.path);
     let indices = steps.filter_map(|step| if let Step::Index(index) = step { copied(index) } else { None });
