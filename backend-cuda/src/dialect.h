@@ -36,6 +36,15 @@ EK_DEVICE bool any_in_step(bool value) { return value; }
 
 EK_DEVICE void pause() { __nanosleep(20); }
 
+// NVRTC 12.1 to 13.5, for sm_90 and earlier, runs only the first round of
+//     for (unsigned j = 0; j < n; ++j) { if (m + j < m) return; out[j] = 1; }
+// Empty assembly keeps the comparison from its loop analysis, and leaves no instruction.
+EK_DEVICE bool opaque(bool value) {
+    u32 word = value;
+    asm("" : "+r"(word));
+    return word != 0;
+}
+
 // PTX gives a volatile access the meaning of a relaxed one at system scope. Unlike inline assembly, it lets the
 // compiler see which memory a pointer is in.
 #define EK_RELAXED(T)                                                                          \

@@ -1,4 +1,4 @@
-//! What random kernels once showed to be refused or mistranslated.
+//! What is easily refused or mistranslated, by einkorn or by a vendor's compiler.
 
 use einkorn::Result;
 use einkorn::prelude::*;
@@ -9,7 +9,8 @@ cases![
     range_over_a_whole_type,
     cast_reaches_a_literal_through_blocks,
     array_is_written_at_an_index_that_it_holds,
-    order_of_a_compound_assignment
+    order_of_a_compound_assignment,
+    loop_whose_exit_recedes
 ];
 
 #[device]
@@ -104,5 +105,44 @@ fn order_of_a_compound_assignment(Fixture { space, .. }: &Fixture) -> Result<()>
     });
     space.parallel_for("sums", 0..1, sums)?;
     assert_eq!(y.to_vec()?, [[[0.0, 10.0], [10.0, 0.0], [11.0, 0.0]]]);
+    Ok(())
+}
+
+/// NVRTC cuts each of these loops short if it sees the comparison.
+fn loop_whose_exit_recedes(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (first, signed, n) = (40_usize, 40_i32, 11_usize);
+    let mut rounds: View<[usize; 6], 1> = View::zeros(space, "rounds", [1])?;
+    let count = kernel!(|i| {
+        let mut sums = [0; 6];
+        for j in 0..n {
+            sums[0] ^= (first + j) << j;
+        }
+        for j in first..first + n {
+            sums[1] ^= 1 << (j - first);
+        }
+        for j in 0..n {
+            if first.wrapping_add(j) < first {
+                break;
+            }
+            sums[2] ^= 1 << j;
+        }
+        for j in 0..n {
+            let Some(_) = first.checked_add(j) else { break };
+            sums[3] ^= 1 << j;
+        }
+        for j in 0..n as i32 {
+            assert!(signed.wrapping_add(5).wrapping_add(j) >= signed);
+            sums[4] ^= 1 << j;
+        }
+        let mut falling = first.wrapping_sub(1);
+        while falling <= first && sums[5] < n {
+            falling = falling.wrapping_sub(1);
+            sums[5] += 1;
+        }
+        rounds[i] = sums;
+    });
+    space.parallel_for("count", 0..1, count)?;
+    let mixed = (0..n).fold(0, |sum, j| sum ^ (first + j) << j);
+    assert_eq!(rounds.to_vec()?, [[mixed, 2047, 2047, 2047, 2047, n]]);
     Ok(())
 }

@@ -65,6 +65,7 @@ pub(super) fn unary(operator: Unary, scalar: Scalar, a: &str) -> String {
         Unary::Neg => format!("{name}(0 - {}({a}))", wrapping(scalar)),
         Unary::Not if scalar == Scalar::Bool => format!("!{a}"),
         Unary::Not => format!("{name}(~{a})"),
+        Unary::Opaque => format!("opaque({a})"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Chooses how a kernel is built: how far it is unrolled, how large its blocks may be, and what its parameters are.
 
 use einkorn_core::backend::device::MAX_RANK;
-use einkorn_core::ir::{FunctionId, Program, Statement, Value, ViewKind};
+use einkorn_core::ir::{FunctionId, Program, Statement, Unary, Value, ViewKind};
 
 use super::variant::{Pattern, Variant};
 use crate::print::{asks_proven, walk};
@@ -186,6 +186,7 @@ fn weights(program: &Program) -> Vec<u64> {
                 Statement::Call { function, .. } => weights[function.0],
                 Statement::Assign(_, Value::Atomic { locks: true, .. }) => LIGHT_WEIGHT + 1,
                 Statement::Assign(_, Value::Intrinsic(..) | Value::Atomic { .. }) => INTRINSIC_WEIGHT,
+                Statement::Assign(_, Value::Unary(Unary::Opaque, _)) => 0,
                 Statement::Assign(_, Value::Unary(..) | Value::Binary(..) | Value::Overflows(..)) => 1,
                 // Copies of large values cost registers.
                 Statement::Assign(place, _) if place.ty.as_view().is_none() => {

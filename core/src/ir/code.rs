@@ -103,6 +103,11 @@ pub enum Unary {
     Neg,
     /// `!a`: logical on `bool`, bitwise on integers.
     Not,
+    /// The same `bool`, from which the device's compiler must not work out how often a loop runs.
+    ///
+    /// NVRTC miscounts a loop that ends when `a < b` while `a` moves away from `b`, and drops rounds. So a comparison
+    /// of two integer variables gets this, unless it is known to end a loop only when `a >= b`, as a bounds check does.
+    Opaque,
 }
 
 /// An operation on two scalars of one type, with Rust's meaning. None can fail.

@@ -1,11 +1,11 @@
 //! Operators and casts, with the checks that Rust makes.
 
-use einkorn_tree::{self as tree, Expr, NumberType, Operator};
+use einkorn_tree::{self as tree, Expr, ExprKind, NumberType, Operator};
 
 use super::builder::count;
 use super::place::Intent;
 use super::{Builder, Flow};
-use crate::ir::{Binary, Operand, RecordKind, Scalar, Type, Unary, Value};
+use crate::ir::{Binary, Label, Operand, RecordKind, Scalar, Type, Unary, Value};
 use crate::shadow::{Callee, Overload, Slot};
 
 /// The least value of a signed integer.
@@ -136,7 +136,49 @@ impl Builder<'_> {
         if scalar.is_integer() {
             self.check_integers(binary, scalar, &left, &right)?;
         }
-        Ok(self.binary(binary, left, right))
+        Ok(match binary {
+            Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge => self.ordering(binary, left, right),
+            _ => self.binary(binary, left, right),
+        })
+    }
+
+    /// A comparison that may end a loop, whichever way it turns out.
+    pub(super) fn ordering(&mut self, operator: Binary, left: Operand, right: Operand) -> Operand {
+        let holds = self.binary(operator, left.clone(), right.clone());
+        self.opaque(holds, [&left, &right])
+    }
+
+    pub(super) fn overflows(&mut self, operator: Binary, left: &Operand, right: &Operand) -> Operand {
+        let overflows = self.compute(Type::BOOL, Value::Overflows(operator, left.clone(), right.clone()));
+        if operator == Binary::Mul { overflows } else { self.opaque(overflows, [left, right]) }
+    }
+
+    fn opaque(&mut self, outcome: Operand, compared: [&Operand; 2]) -> Operand {
+        let is_integer_variable = |operand: &&Operand| matches!(operand, Operand::Copy(place) if place.ty.as_scalar().is_some_and(Scalar::is_integer));
+        match compared.iter().all(is_integer_variable) {
+            true => self.compute(Type::BOOL, Value::Unary(Unary::Opaque, outcome)),
+            false => outcome,
+        }
+    }
+
+    /// Leaves a `while` loop unless its test holds. A strict comparison stays plain, so that the loop can be unrolled.
+    pub(super) fn loop_test(&mut self, test: &Expr, exit: Label) -> Flow<()> {
+        match &*test.kind {
+            ExprKind::And(left, right) => {
+                self.loop_test(left, exit).and_then(|()| self.loop_test(right, exit))
+            }
+            ExprKind::Binary(operator @ (Operator::Lt | Operator::Gt), left, right, slot)
+                if self.overload(*slot)?.is_none() =>
+            {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                let ((left, _), (right, _)) = (self.scalar(left)?, self.scalar(right)?);
+                let holds =
+                    self.binary(if *operator == Operator::Lt { Binary::Lt } else { Binary::Gt }, left, right);
+                self.goto_unless(holds, exit);
+                Ok(())
+            }
+            _ => self.condition(test, exit),
+        }
     }
 
     fn check_integers(
@@ -180,7 +222,7 @@ impl Builder<'_> {
                 let amount = self.convert(right.clone(), Scalar::U64);
                 self.binary(Binary::Ge, amount, count(8 * scalar.bytes()))
             }
-            _ => self.compute(Type::BOOL, Value::Overflows(operator, left.clone(), right.clone())),
+            _ => self.overflows(operator, left, right),
         };
         self.panic_if(overflows, &format!("attempt to {verb} with overflow"))
     }

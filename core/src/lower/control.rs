@@ -38,7 +38,7 @@ impl Builder<'_> {
                 let statements = this.nested(|this| {
                     if let Some(test) = test {
                         this.leaves_with_unit(*target);
-                        this.condition(test, jump.exit)?;
+                        this.loop_test(test, jump.exit)?;
                     }
                     this.loop_body(body, jump)
                 })?;

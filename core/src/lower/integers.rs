@@ -7,7 +7,7 @@ use super::builder::count;
 use super::call::Invocation;
 use super::{Builder, Flow};
 use crate::ir::Binary::{Add, BitAnd, BitOr, BitXor, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Rem, Shl, Shr, Sub};
-use crate::ir::{Binary, Operand, Scalar, Type, Value};
+use crate::ir::{Binary, Operand, Scalar, Type};
 
 pub(crate) fn integer_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
     let (value, scalar) = builder.scalar(Operand::Copy(call.receiver.clone()))?;
@@ -67,8 +67,7 @@ impl Method<'_, '_> {
     fn overflowing(&mut self, operation: &str, lenient: bool) -> Flow<Option<(Operand, Operand)>> {
         let (a, b, zero) = (self.value.clone(), self.other.clone(), self.literal(0));
         let mut basic = |operator, left: &Operand, right: &Operand| {
-            let overflowed = Value::Overflows(operator, left.clone(), right.clone());
-            (self.binary(operator, left, right), self.builder.compute(Type::BOOL, overflowed))
+            (self.binary(operator, left, right), self.builder.overflows(operator, left, right))
         };
         Ok(Some(match operation {
             "add" => basic(Add, &a, &b),
@@ -80,7 +79,7 @@ impl Method<'_, '_> {
                 let (step, backwards) =
                     (self.builder.convert(b.clone(), self.scalar), self.versus_zero(Lt, &b));
                 let sum = self.binary(Add, &a, &step);
-                let carried = self.binary(Lt, &sum, &a);
+                let carried = self.builder.ordering(Lt, sum.clone(), a.clone());
                 (sum, self.binary(BitXor, &carried, &backwards))
             }
             "shl" => (self.binary(Shl, &a, &b), self.binary(Ge, &b, &self.width())),

@@ -34,7 +34,7 @@ pub(crate) fn order_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> F
         ("min", [other]) => Ok(builder.replace_if(value, Binary::Gt, other)),
         ("max", [other]) => Ok(builder.replace_if(value, Binary::Lt, other)),
         ("clamp", [low, high]) => {
-            let ordered = builder.binary(Binary::Le, low.clone(), high.clone());
+            let ordered = builder.ordering(Binary::Le, low.clone(), high.clone());
             let (reversed, bound) =
                 (builder.not(ordered), Piece::Value { scalar, debug: true, precision: None });
             let start =
