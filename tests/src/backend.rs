@@ -1,13 +1,13 @@
 //! The backends that the suite runs on.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use einkorn::settings::BackendChoice;
 use einkorn::{Error, Result, Runtime, Settings};
 
 /// Each backend's first runtime is kept, so that a GPU's context is not torn down and rebuilt between cases.
-static PROBES: [OnceLock<Result<Runtime>>; Backend::ALL.len()] = [const { OnceLock::new() }; _];
+static PROBES: [Mutex<Option<Result<Runtime>>>; Backend::ALL.len()] = [const { Mutex::new(None) }; _];
 
 /// A backend under test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,8 @@ impl Backend {
         if self.is_host() {
             return None;
         }
-        match PROBES[self as usize].get_or_init(|| einkorn::initialize(self.settings()?)) {
+        let mut probe = PROBES[self as usize].lock().unwrap();
+        match probe.get_or_insert_with(|| einkorn::initialize(self.settings()?)) {
             Err(error @ Error::Unavailable { .. }) => Some(error.to_string()),
             _ => None,
         }
@@ -91,7 +92,7 @@ impl Backend {
 
     /// Finalizes the runtimes that [`absence`](Self::absence) has kept.
     pub(crate) fn release_all() -> Result<()> {
-        PROBES.iter().filter_map(OnceLock::get).flatten().try_for_each(Runtime::finalize)
+        PROBES.iter().filter_map(|probe| probe.lock().unwrap().take()).flatten().try_for_each(Runtime::finalize)
     }
 
     /// The backends that a list of names stands for, or the first name that is unknown.
