@@ -13,16 +13,49 @@ pub struct Sizes {
     pub rows: usize,
     pub columns: usize,
     pub spmv: usize,
+    pub red_black: usize,
+    /// Lattice cells along each side of the crystal.
+    pub lattice: usize,
+    /// How many mesh blocks there are, and the cells along each side of one.
+    pub blocks: usize,
+    pub block: usize,
 }
 
 impl Sizes {
-    pub fn new(gpu: bool) -> Self {
+    const TINY: Self = Self {
+        n27: 1 << 17,
+        n28: 1 << 18,
+        stencil: 64,
+        rows: 256,
+        columns: 128,
+        spmv: 12,
+        red_black: 12,
+        lattice: 6,
+        blocks: 2,
+        block: 8,
+    };
+
+    /// `scale` multiplies each problem's volume, to the nearest size that the peers' kernels take.
+    pub fn new(gpu: bool, scale: f64) -> Self {
         if std::env::var_os("PEER_TINY").is_some() {
-            Self { n27: 1 << 17, n28: 1 << 18, stencil: 64, rows: 256, columns: 128, spmv: 12 }
-        } else if gpu {
-            Self { n27: 1 << 27, n28: 1 << 28, stencil: 512, rows: 8192, columns: 8192, spmv: 160 }
-        } else {
-            Self { n27: 1 << 24, n28: 1 << 25, stencil: 256, rows: 4096, columns: 2048, spmv: 80 }
+            return Self::TINY;
+        }
+        let pick = |on_gpu: usize, on_host: usize, factor: f64, unit: usize| {
+            let full = if gpu { on_gpu } else { on_host };
+            ((full as f64 * factor / unit as f64).round() as usize).max(1) * unit
+        };
+        let (n27, side) = (pick(1 << 27, 1 << 24, scale, 1 << 16), scale.cbrt());
+        Self {
+            n27,
+            n28: 2 * n27,
+            stencil: pick(512, 256, side, 64),
+            rows: pick(8192, 4096, scale, 64),
+            columns: if gpu { 8192 } else { 2048 },
+            spmv: pick(160, 80, side, 1),
+            red_black: pick(384, 256, side, 2),
+            lattice: pick(64, 32, side, 1),
+            blocks: pick(20, 20, scale, 1),
+            block: if gpu { 64 } else { 32 },
         }
     }
 }

@@ -27,8 +27,8 @@ pub struct Samples<'a> {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(space: &'a DefaultSpace, name: &'a str, seconds: f64) -> Self {
-        let sizes = Sizes::new(!matches!(space.name(), "Serial" | "Rayon"));
+    pub fn new(space: &'a DefaultSpace, name: &'a str, seconds: f64, scale: f64) -> Self {
+        let sizes = Sizes::new(!matches!(space.name(), "Serial" | "Rayon"), scale);
         Self { space, sizes, name, seconds, best: Cell::new(None) }
     }
 
@@ -74,6 +74,17 @@ impl<'a> Bench<'a> {
         }
         seconds.sort_by(f64::total_cmp);
         Ok(Samples { bench: self, seconds, batch })
+    }
+
+    /// Takes times that were measured in some other way. There is at least one.
+    pub fn measured(&self, mut seconds: Vec<f64>) -> Samples<'_> {
+        seconds.sort_by(f64::total_cmp);
+        Samples { bench: self, seconds, batch: 1 }
+    }
+
+    /// Prints an amount of memory on stderr, as a variant that takes no time.
+    pub fn report_memory(&self, variant: &str, bytes: i64) {
+        eprintln!("{}.{variant},0,{bytes}", self.name);
     }
 
     /// Prints `name,seconds,bytes`.

@@ -5,7 +5,7 @@
 use einkorn::prelude::*;
 use einkorn::{DefaultSpace, Result};
 
-use crate::gas::{VARIABLES, reconstruct, riemann};
+use super::gas::{VARIABLES, reconstruct, riemann};
 
 /// Along x. A team reconstructs a line of cells into scratch, and then solves the faces between them.
 pub fn along_lines(space: &DefaultSpace, flux: &mut View<f64, 5>, w: &View<f64, 5>) -> Result<()> {

@@ -7,6 +7,7 @@
 //! The atoms start on an fcc lattice with random velocities, and move by velocity Verlet. Units are reduced: the mass,
 //! and the potential's depth and diameter, are 1.
 
+mod forces;
 mod neighbours;
 mod vector;
 
@@ -18,6 +19,7 @@ use einkorn::algorithm::Random;
 use einkorn::prelude::*;
 use einkorn::{DefaultSpace, Result};
 
+use forces::{CUTOFF, DT, SKIN, force};
 use neighbours::Neighbours;
 use vector::Vector;
 
@@ -34,10 +36,6 @@ struct Options {
 
 const DENSITY: f64 = 0.8442;
 const TEMPERATURE: f64 = 1.44;
-const CUTOFF: f64 = 2.5;
-/// Lists reach this far beyond the cutoff, and so last until an atom has moved half as far.
-const SKIN: f64 = 0.3;
-const DT: f64 = 0.005;
 /// The potential energy of an atom of the lattice.
 const LATTICE_ENERGY: f64 = -6.773_368_1;
 
@@ -45,14 +43,6 @@ const LATTICE_ENERGY: f64 = -6.773_368_1;
 fn potential(squared: f64) -> f64 {
     let inverse6 = 1.0 / (squared * squared * squared);
     4.0 * inverse6 * (inverse6 - 1.0)
-}
-
-/// The force on an atom that is `apart` from another.
-#[device]
-fn force(apart: Vector) -> Vector {
-    let inverse2 = 1.0 / apart.squared();
-    let inverse6 = inverse2 * inverse2 * inverse2;
-    apart * (48.0 * inverse6 * (inverse6 - 0.5) * inverse2)
 }
 
 struct System {
@@ -107,19 +97,7 @@ impl System {
         if self.space.parallel_reduce("drift", 0..atoms, Max, drift)?.sqrt() > 0.5 * SKIN {
             self.neighbours = Neighbours::find(&self.space, &mut self.x, side, CUTOFF + SKIN)?;
         }
-        let Neighbours { counts, list, .. } = &self.neighbours;
-        let forces = kernel!(|i| {
-            let (here, mut sum) = (self.x[i], Vector::new(0.0, 0.0, 0.0));
-            for slot in 0..counts[i] as usize {
-                let apart = (here - self.x[list[[i, slot]] as usize]).nearest(side);
-                if apart.squared() < CUTOFF * CUTOFF {
-                    sum = sum + force(apart);
-                }
-            }
-            self.f[i] = sum;
-            self.v[i] = self.v[i] + sum * (0.5 * DT);
-        });
-        self.space.parallel_for("forces", 0..atoms, forces)
+        forces::kick(&self.space, &mut self.f, &mut self.v, &self.x, &self.neighbours, side)
     }
 
     fn energy(&self) -> Result<Energy> {

@@ -4,7 +4,7 @@ use einkorn::algorithm::sort_by_key;
 use einkorn::prelude::*;
 use einkorn::{DefaultSpace, Result};
 
-use crate::vector::Vector;
+use super::vector::Vector;
 
 pub struct Neighbours {
     pub counts: View<u32, 1>,

@@ -38,6 +38,51 @@ pub fn stencil(bench: &Bench<'_>) -> Result<()> {
     samples.report("plain", 16 * out.len(), valid)
 }
 
+/// Red-black Gauss-Seidel for the Poisson equation. Red points, whose coordinates have an even sum, go first.
+pub fn red_black(bench: &Bench<'_>) -> Result<()> {
+    let (space, n) = (bench.space, bench.sizes.red_black);
+    let field = |label, seed: u64| -> einkorn::Result<_> {
+        let mut field = View::<f64, 3>::zeros(space, label, [n; 3])?;
+        let fill = kernel!(|[z, y, x]| field[[z, y, x]] = input((z * n + y) * n + x, seed));
+        space.parallel_for("field", [0..n, 0..n, 0..n], fill)?;
+        Ok(field)
+    };
+    let (mut u, f) = (field("u", 1)?, field("f", 2)?);
+    let sweep = |u: &mut View<f64, 3>| {
+        // SAFETY: in a launch, each item writes a point of its own of one colour, and reads points of the other.
+        let u = unsafe { u.shared_unchecked() };
+        (0..2_usize).try_for_each(|colour| {
+            let relax = kernel!(|[z, y, half]| {
+                let x = 1 + 2 * half + (z + y + 1 + colour) % 2;
+                let around = u[[z, y, x - 1]]
+                    + u[[z, y, x + 1]]
+                    + u[[z, y - 1, x]]
+                    + u[[z, y + 1, x]]
+                    + u[[z - 1, y, x]]
+                    + u[[z + 1, y, x]];
+                u[[z, y, x]] = (around + f[[z, y, x]]) * (1.0 / 6.0);
+            });
+            space.parallel_for("relax", [1..n - 1, 1..n - 1, 0..n / 2 - 1], relax)
+        })
+    };
+    let samples = bench.time(|| sweep(&mut u))?;
+    u = field("u", 1)?;
+    sweep(&mut u)?;
+    let u = u.to_vec()?;
+    let valid = each(n * n, |row| {
+        (0..n).all(|x| {
+            let (z, y, i) = (row / n, row % n, row * n + x);
+            if [z, y, x].iter().any(|&at| at == 0 || at == n - 1) {
+                return u[i] == input(i, 1);
+            }
+            let at = |j| if (z + y + x) % 2 == 0 { input(j, 1) } else { u[j] };
+            let around = [1, n, n * n].iter().fold(0.0, |sum, step| sum + at(i - step) + at(i + step));
+            u[i] == (around + input(i, 2)) * (1.0 / 6.0)
+        })
+    });
+    samples.report("plain", 48 * u.len(), valid)
+}
+
 pub fn transpose(bench: &Bench<'_>) -> Result<()> {
     let (space, rows, columns) = (bench.space, bench.sizes.rows, bench.sizes.columns);
     let mut a: View<f32, 2> = View::zeros(space, "a", [rows, columns])?;

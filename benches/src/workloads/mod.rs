@@ -1,7 +1,10 @@
 //! The workloads, as a user would write them: bounds checks on, and no tuning.
 
+mod euler;
+pub mod footprint;
 mod grids;
 mod latency;
+mod md;
 mod sorting;
 mod sparse;
 mod streams;
@@ -29,7 +32,14 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
         ("transpose_tiled", grids::tiled_transpose),
         ("spmv_f64", sparse::spmv),
     ],
-    &[("sort_u32", sorting::sort)],
+    &[
+        ("sort_u32", sorting::sort),
+        ("red_black", grids::red_black),
+        ("md_forces", md::forces),
+        ("euler_x", euler::along::<1>),
+        ("euler_y", euler::along::<2>),
+        ("euler_z", euler::along::<3>),
+    ],
     &[
         ("to_host_pageable", transfers::to_host_pageable),
         ("to_device_pageable", transfers::to_device_pageable),
@@ -40,5 +50,16 @@ pub const TURNS: &[&[(&str, Workload)]] = &[
         ("reduce_small", latency::small_reduction),
         ("alloc_1mib", latency::allocation),
         ("cg_iter", sparse::conjugate_gradients),
+        ("footprint", footprint::in_fresh_processes),
     ],
 ];
+
+/// The names of the workloads that are bound by the memory's bandwidth, which are those of the first two turns.
+pub fn bandwidth() -> impl Iterator<Item = &'static str> {
+    TURNS[..2].iter().copied().flatten().map(|&(name, _)| name)
+}
+
+/// Whether a workload is run at every scale. Those of the last turn are transfers, or have no size to change.
+pub fn scales(workload: &str) -> bool {
+    TURNS[TURNS.len() - 1].iter().all(|&(name, _)| name != workload)
+}
