@@ -19,6 +19,7 @@ mod reproducible;
 mod scan;
 mod scatter;
 mod scratch;
+mod soundness;
 mod spaces;
 mod teams;
 mod tokens;
@@ -54,6 +55,7 @@ fn main() -> std::process::ExitCode {
         scan::CASES,
         scatter::CASES,
         scratch::CASES,
+        soundness::CASES,
         spaces::CASES,
         teams::CASES,
         tokens::CASES,
