@@ -92,7 +92,11 @@ impl Backend {
 
     /// Finalizes the runtimes that [`absence`](Self::absence) has kept.
     pub(crate) fn release_all() -> Result<()> {
-        PROBES.iter().filter_map(|probe| probe.lock().unwrap().take()).flatten().try_for_each(Runtime::finalize)
+        PROBES
+            .iter()
+            .filter_map(|probe| probe.lock().unwrap().take())
+            .flatten()
+            .try_for_each(Runtime::finalize)
     }
 
     /// The backends that a list of names stands for, or the first name that is unknown.

@@ -105,11 +105,16 @@ impl Drop for Block {
             }
             return;
         };
-        match self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.hold_home()) {
-            Ok(()) => drop(ManuallyDrop::into_inner(allocation)),
-            // Another instance may still be using the memory, so it is never freed.
-            Err(error) => self.memory.instance().queue().keep(error),
+        if let Some(ledger) = &self.ledger
+            && let Err(error) = ledger.hold_home()
+        {
+            self.memory.instance().queue().keep(error);
+            if ledger.wait_for_all().is_err() {
+                // Another instance may still be using the memory, so it is never freed.
+                return;
+            }
         }
+        drop(ManuallyDrop::into_inner(allocation));
     }
 }
 
