@@ -14,6 +14,7 @@
 //! | Nest loops | [`Teams`], [`Scratch`] |
 //! | Profile | [`tools`] |
 
+pub mod index;
 pub mod prelude;
 mod runtime;
 pub mod tools;
@@ -38,9 +39,8 @@ pub use einkorn_core::{
     AnyBits, Capture, DeviceCopy, DeviceType, Kernel, Shared, SharedUnchecked, device, kernel,
 };
 pub use einkorn_core::{
-    AsView, AsViewMut, Loan, ManagedView, OffsetIndex, OffsetView, Pack, PageLockedMemory, Placement,
-    Selection, Selector, Shape, Transfers, UnifiedMemory, View, ViewIndex, ViewMut, ViewRef, deep_copy,
-    deep_copy_on,
+    AsView, AsViewMut, Loan, ManagedView, OffsetView, Pack, PageLockedMemory, Placement, Shape, Transfers,
+    UnifiedMemory, View, ViewMut, ViewRef, deep_copy, deep_copy_on,
 };
 pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{Complex, Number, Real, erf, erfc, gamma, ln_gamma};
@@ -48,8 +48,6 @@ pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, Event, ExecutionSpace, HostAccessible, HostMemory, MemorySpace,
     Result, Settings, atomic, backend, settings,
 };
-pub use einkorn_core::{IndexList, Integer, LoopIndex, Policy, Schedule, Tuned};
-pub use einkorn_core::{
-    League, NestedRange, PerTeam, PerThread, Scratch, ScratchHandle, Team, TeamLimits, Teams, Thread,
-};
+pub use einkorn_core::{IndexList, Policy, Schedule, Tuned};
+pub use einkorn_core::{PerTeam, PerThread, Scratch, ScratchHandle, Team, TeamLimits, Teams, Thread};
 pub use runtime::{HostSpace, Runtime, RuntimeBuilder, initialize};

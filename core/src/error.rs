@@ -163,6 +163,7 @@ impl Error {
     }
 
     /// The error that a backend returns when an item of `kernel` has failed.
+    #[doc(hidden)]
     pub fn kernel(kernel: &str, location: SourceLocation, cause: Cause) -> Self {
         Self::Kernel(Box::new(KernelFailure { kernel: kernel.to_owned(), location, cause }))
     }

@@ -30,6 +30,7 @@ fn alive(instances: &Instances) -> Vec<Instance> {
 
 impl Context {
     /// Opens a context with no instances, and starts the tools in `settings`.
+    #[doc(hidden)]
     pub fn new(settings: Settings) -> Result<Self> {
         refuse_inside_kernel("initialize")?;
         settings.check()?;
@@ -46,6 +47,7 @@ impl Context {
 
     /// The attached tools.
     #[inline]
+    #[doc(hidden)]
     pub fn tools(&self) -> &Tools {
         &self.0.tools
     }
@@ -57,6 +59,7 @@ impl Context {
     }
 
     /// Refuses all further work.
+    #[doc(hidden)]
     pub fn close(&self) {
         self.0.open.store(false, Ordering::Release);
     }
@@ -64,6 +67,7 @@ impl Context {
     /// Waits for all work, refuses more, and finalizes the tools. It returns the first error among those steps.
     ///
     /// From inside a kernel it does none of them, and returns [`Error::InsideKernel`].
+    #[doc(hidden)]
     pub fn finalize(&self) -> Result<()> {
         refuse_inside_kernel("finalize")?;
         let fenced = self.fence("einkorn::finalize");

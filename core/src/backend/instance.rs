@@ -1,6 +1,5 @@
 //! The handle around an executor.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -58,11 +57,6 @@ impl Instance {
     #[inline]
     pub fn executor(&self) -> &dyn Executor {
         &*self.0.executor
-    }
-
-    /// The executor, if it is an `E`.
-    pub fn downcast<E: Executor>(&self) -> Option<&E> {
-        (self.executor() as &dyn Any).downcast_ref()
     }
 
     #[inline]

@@ -138,6 +138,7 @@ macro_rules! readable {
             }
         }
 
+        #[doc(hidden)]
         impl<T, const RANK: usize, M, I: ViewIndex<RANK>> Index<At<I>> for $view<'_, T, RANK, M> {
             type Output = T;
 
@@ -217,6 +218,7 @@ impl<T, const RANK: usize, M> ViewMut<'_, T, RANK, M> {
 /// An index into an array or a view that is not a capture.
 pub struct At<I>(pub I);
 
+#[doc(hidden)]
 impl<T, const RANK: usize, M, I: ViewIndex<RANK>> IndexMut<At<I>> for ViewMut<'_, T, RANK, M> {
     #[inline(always)]
     fn index_mut(&mut self, index: At<I>) -> &mut T {

@@ -56,6 +56,7 @@ impl Settings {
     ///
     /// It is the visible device at the device id, if one is given. Otherwise it is a random one if that was
     /// asked for, then the one at the local rank modulo their number, then the first.
+    #[doc(hidden)]
     pub fn choose_device(&self, count: usize) -> Result<usize> {
         if count == 0 {
             let reason = "no device was found".to_owned();

@@ -86,6 +86,7 @@ impl Settings {
     }
 
     /// Prints one line on stderr, unless warnings are disabled.
+    #[doc(hidden)]
     pub fn warn(&self, message: &str) {
         if !self.get_disable_warnings() {
             // There is nowhere left to report that stderr is closed.

@@ -22,6 +22,7 @@ pub struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     /// `bytes` bytes at `address` in the memory space named `memory`.
+    #[doc(hidden)]
     pub fn new(memory: &'static str, label: &'a str, address: usize, bytes: usize) -> Self {
         Self { memory, label, address, bytes }
     }
@@ -73,12 +74,14 @@ pub struct KernelEvent<'a> {
 
 impl<'a> KernelEvent<'a> {
     /// A launch of `items` work items that captures no views.
+    #[doc(hidden)]
     pub fn new(label: &'a str, pattern: Pattern, instance: Identity, items: u64) -> Self {
         Self { label, pattern, instance, items, view_bytes: 0 }
     }
 
     /// Sets the total size of the captured views.
     #[must_use]
+    #[doc(hidden)]
     pub fn view_bytes(self, view_bytes: u64) -> Self {
         Self { view_bytes, ..self }
     }
@@ -102,6 +105,7 @@ pub struct LaunchShape {
 
 impl LaunchShape {
     /// A grid of blocks.
+    #[doc(hidden)]
     pub fn new(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Self {
         Self { grid, block, shared_bytes }
     }
@@ -159,6 +163,7 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     /// A compilation that began at `start` and has just ended.
+    #[doc(hidden)]
     pub fn since(start: Instant, label: &'a str, instance: Identity, cached: bool) -> Self {
         Self { label, instance, start, duration: start.elapsed(), cached }
     }
