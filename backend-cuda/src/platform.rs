@@ -94,5 +94,6 @@ fn properties(api: &Api, device: CUdevice) -> DriverResult<Properties> {
         // The limit that holds for every driver from CUDA 12.0 on.
         parameter_bytes: 4096,
         memory_bytes,
+        __non_exhaustive: (),
     })
 }

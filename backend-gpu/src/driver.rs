@@ -96,6 +96,9 @@ pub struct Properties {
     pub parameter_bytes: usize,
     /// Bytes of device memory.
     pub memory_bytes: usize,
+    /// Leaves room for more fields. The drivers are in other crates, which `#[non_exhaustive]` would shut out.
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// The geometry of one launch.

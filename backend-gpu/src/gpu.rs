@@ -82,7 +82,7 @@ impl Family {
 
     pub(crate) fn next_identity(&self, device: u32) -> Identity {
         let instance = self.instances.fetch_add(1, Ordering::Relaxed) + 1;
-        Identity { name: self.name, kind: self.kind, device, instance }
+        Identity::new(self.name, self.kind, device, instance)
     }
 
     pub(crate) fn register(&self, queue: &Arc<Queue>) {

@@ -84,6 +84,7 @@ fn properties(raw: &hipDeviceProp_tR0600, architecture: &str) -> Properties {
         shared_per_unit: raw.maxSharedMemoryPerMultiProcessor,
         parameter_bytes: 4096,
         memory_bytes: raw.totalGlobalMem,
+        __non_exhaustive: (),
     }
 }
 

@@ -72,8 +72,7 @@ impl Rayon {
         known.pools.retain(|pool| pool.strong_count() > 0);
         known.pools.push(Arc::downgrade(&pool));
         known.last_id += 1;
-        let identity =
-            Identity { name: Self::NAME, kind: SpaceKind::Threads, device: 0, instance: known.last_id };
+        let identity = Identity::new(Self::NAME, SpaceKind::Threads, 0, known.last_id);
         Ok(Self { memory: register(context, identity, &pool), pool, family: Arc::clone(family) })
     }
 }

@@ -27,7 +27,7 @@ impl Backend for Serial {
     const NAME: &'static str = "Serial";
 
     fn initialize(context: &Context) -> Result<Self> {
-        let identity = Identity { name: Self::NAME, kind: SpaceKind::Serial, device: 0, instance: 1 };
+        let identity = Identity::new(Self::NAME, SpaceKind::Serial, 0, 1);
         Ok(Self(register(context, identity, &Arc::new(Pool::start(1, Placement::default())?))))
     }
 

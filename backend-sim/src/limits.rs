@@ -32,6 +32,7 @@ pub(crate) fn properties(options: &SimOptions) -> Properties {
         shared_per_unit: SHARED_PER_UNIT as usize,
         parameter_bytes: PARAMETER_BYTES,
         memory_bytes: options.memory_bytes,
+        __non_exhaustive: (),
     }
 }
 

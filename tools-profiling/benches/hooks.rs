@@ -13,7 +13,7 @@ use einkorn_core::settings::Profile;
 use einkorn_core::tools::{Buffer, KernelEvent, Pattern, Tools};
 use einkorn_core::{Result, Settings};
 
-const HOST: Identity = Identity { name: "Serial", kind: SpaceKind::Serial, device: 0, instance: 1 };
+const HOST: Identity = Identity::new("Serial", SpaceKind::Serial, 0, 1);
 const LAUNCHES: u32 = 10_000_000;
 
 static HEAP: AtomicUsize = AtomicUsize::new(0);

@@ -20,6 +20,7 @@ fn device() -> Properties {
         shared_per_unit: 64 << 10,
         parameter_bytes: 4096,
         memory_bytes: 1 << 30,
+        __non_exhaustive: (),
     }
 }
 

@@ -26,6 +26,7 @@ pub enum SpaceKind {
 
 /// Which instance of which backend an executor is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Identity {
     /// The space's name, such as `Rayon` or `Cuda`.
     pub name: &'static str,
@@ -35,6 +36,13 @@ pub struct Identity {
     pub device: u32,
     /// The instance's number, counted from 1 within its backend.
     pub instance: u32,
+}
+
+impl Identity {
+    /// The instance numbered `instance` of a backend, on one of its devices.
+    pub const fn new(name: &'static str, kind: SpaceKind, device: u32, instance: u32) -> Self {
+        Self { name, kind, device, instance }
+    }
 }
 
 /// One queue of work: a set of host threads, or a stream on a device.

@@ -14,7 +14,7 @@ use einkorn_core::tools::{Buffer, DeviceTimer, KernelEvent, LaunchShape, Pattern
 use einkorn_core::{Error, ExecutionSpace, MemorySpace, Result, Settings};
 use parking_lot::Mutex;
 
-pub const GPU: Identity = Identity { name: "HIP", kind: SpaceKind::Hip, device: 3, instance: 2 };
+pub const GPU: Identity = Identity::new("HIP", SpaceKind::Hip, 3, 2);
 
 /// Labels that are awkward in C, in JSON or on a terminal.
 pub const AWKWARD: [&str; 5] = ["", "nul\0inside", "\"quoted\" \\ %s%n", "line\nbreak\x1b[2J", "größe 📏"];
