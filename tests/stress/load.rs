@@ -45,7 +45,7 @@ fn round(rng: &mut fastrand::Rng, spaces: &[DefaultSpace; 2], common: &View<u64,
     let mut any = || &spaces[rng.usize(..2)];
     let mut x = View::full(any(), "x", [n], value)?;
     let mut y = View::<u64, 1>::unfilled(any(), "y", [n])?;
-    let mut z = ManagedView::<u64>::zeros(any(), "z", [n])?;
+    let mut z = ManagedView::<u64, 1>::zeros(any(), "z", [n])?;
     any().parallel_for("add", 0..n, kernel!(|i| x[i] += common[i]))?;
     einkorn::deep_copy_on(any(), &mut y, &x)?;
     drop(x);

@@ -54,7 +54,7 @@ fn transfers_are_least(fixture: &Fixture) -> Result<()> {
         a.prefetch(space)?;
         moved(fixture, &a, 4, 16);
 
-        let zeros = ManagedView::<u64>::zeros(space, "zeros", [4])?;
+        let zeros = ManagedView::<u64, 1>::zeros(space, "zeros", [4])?;
         assert_eq!((sum(space, zeros.view())?, zeros.to_vec()?), (0, vec![0; 4]));
         moved(fixture, &zeros, 0, 0);
     }
@@ -73,16 +73,23 @@ fn slices_keep_their_own_state(fixture @ Fixture { space, .. }: &Fixture) -> Res
 
 fn resizing(fixture @ Fixture { space, .. }: &Fixture) -> Result<()> {
     let mut a = ManagedView::zeros(space, "a", [0])?;
-    a.resize(1)?;
+    a.resize([1])?;
     assert_eq!(a.to_vec()?, [0]);
-    a.resize(10)?;
+    a.resize([10])?;
     assign(space, a.view_mut(), 3)?;
-    a.resize(20)?;
+    a.resize([20])?;
     assert_eq!(sum(space, a.view())?, 30);
     assert_eq!(View::from_view(space, "part", a.subview(8..13)?)?.to_vec()?, [3, 3, 0, 0, 0]);
-    a.resize(5)?;
+    a.resize([5])?;
     assert_eq!(a.to_vec()?, [3; 5]);
     moved(fixture, &a, 1, 5);
+
+    let mut rows = ManagedView::zeros(space, "rows", [1, 2])?;
+    rows.fill(7)?;
+    let refusal = rows.resize([2, 1]).unwrap_err().to_string();
+    assert!(refusal.contains("only the first of its extents [1, 2] can change"), "{refusal}");
+    rows.resize([2, 2])?;
+    assert_eq!(rows.to_vec()?, [7, 7, 0, 0]);
     Ok(())
 }
 
@@ -132,7 +139,7 @@ fn agrees_with_a_vec(Fixture { runtime, space, .. }: &Fixture) -> Result<()> {
             7 => a.prefetch(space)?,
             8 => {
                 model.resize(random.usize(..24), 0);
-                a.resize(model.len())?;
+                a.resize([model.len()])?;
             }
             9 => assert_eq!(a.read_part(part)?.as_slice()?, &model[range], "step {step}"),
             _ => assert_eq!(sum(space, a.subview(part)?)?, model[range].iter().sum::<u64>(), "step {step}"),
@@ -143,7 +150,7 @@ fn agrees_with_a_vec(Fixture { runtime, space, .. }: &Fixture) -> Result<()> {
 }
 
 fn copies_of_a_handle_stay_in_one_memory(Fixture { runtime, space, .. }: &Fixture) -> Result<()> {
-    let (mut a, host) = (ManagedView::<u64>::zeros(space, "a", [4])?, runtime.host_space());
+    let (mut a, host) = (ManagedView::<u64, 1>::zeros(space, "a", [4])?, runtime.host_space());
     // The gate is in host memory, so this thread can use it too: 1 once the item runs, and 2 to let it end.
     let mut gate = View::<u32, 1, _>::zeros(&host, "gate", [1])?;
     let (counters, gate) = (a.atomic(), gate.atomic());

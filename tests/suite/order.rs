@@ -1,7 +1,7 @@
 //! Two instances use the same memory, and no program fences.
 
 use einkorn::prelude::*;
-use einkorn::{DefaultSpace, Error, Result};
+use einkorn::{Error, Result};
 use einkorn_tests::{Backend, Fixture, cases};
 
 cases![
@@ -10,19 +10,8 @@ cases![
     a_failure_follows_the_data.only(Backend::is_device),
 ];
 
-fn second_instance(space: &DefaultSpace) -> Result<DefaultSpace> {
-    if let Some(cuda) = einkorn::Cuda::from_space(space) {
-        return Ok(DefaultSpace::from_space(&cuda.new_instance()?));
-    }
-    if let Some(hip) = einkorn::Hip::from_space(space) {
-        return Ok(DefaultSpace::from_space(&hip.new_instance()?));
-    }
-    let sim = einkorn::Sim::from_space(space).expect("the space is on a device");
-    Ok(DefaultSpace::from_space(&sim.new_instance()?))
-}
-
 fn a_drop_waits_for_another_instance(Fixture { space: a, .. }: &Fixture) -> Result<()> {
-    let (b, n) = (second_instance(a)?, 1 << 18);
+    let (b, n) = (a.new_instance()?, 1 << 18);
     let x = View::from_slice(a, "x", &vec![1_u32; n])?;
     let mut sums = View::<u32, 1>::zeros(&b, "sums", [4])?;
     let slow_reader = kernel!(|i| {
@@ -38,7 +27,7 @@ fn a_drop_waits_for_another_instance(Fixture { space: a, .. }: &Fixture) -> Resu
 }
 
 fn instances_take_turns(Fixture { space: a, .. }: &Fixture) -> Result<()> {
-    let spaces = [a.clone(), second_instance(a)?];
+    let spaces = [a.clone(), a.new_instance()?];
     let mut x = View::<u64, 2>::zeros(a, "x", [8, 8])?;
     let mut expected = 0;
     for step in 0..12 {
@@ -57,7 +46,7 @@ fn instances_take_turns(Fixture { space: a, .. }: &Fixture) -> Result<()> {
 }
 
 fn a_failure_follows_the_data(Fixture { space: a, .. }: &Fixture) -> Result<()> {
-    let b = second_instance(a)?;
+    let b = a.new_instance()?;
     let mut x = View::<u32, 1>::zeros(a, "x", [4])?;
     let read = b.parallel_for("overrun", 0..5, kernel!(|i| x[i] = 1)).and_then(|()| x.to_vec());
     assert!(matches!(read, Err(Error::Kernel(failure)) if failure.kernel == "overrun"));

@@ -109,14 +109,11 @@ fn the_largest_team_launches(Fixture { space, .. }: &Fixture) -> Result<()> {
     }
     let teams = Teams::new(2).vector_length(2);
     let limits = teams.limits(space, &shape!())?;
-    assert!(
-        limits.recommended_size <= limits.largest_size
-            && limits.vector_length <= limits.largest_vector_length
-    );
+    assert!(limits.recommended_size <= limits.max_size && limits.vector_length <= limits.max_vector_length);
     let automatic = space.parallel_reduce("automatic", teams.clone(), Max, shape!())?;
     assert_eq!(automatic, [limits.recommended_size, limits.vector_length]);
-    let largest = space.parallel_reduce("largest", teams.team_size(limits.largest_size), Max, shape!())?;
-    assert_eq!(largest, [limits.largest_size, limits.vector_length]);
+    let largest = space.parallel_reduce("largest", teams.team_size(limits.max_size), Max, shape!())?;
+    assert_eq!(largest, [limits.max_size, limits.vector_length]);
     Ok(())
 }
 

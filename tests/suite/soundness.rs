@@ -106,7 +106,7 @@ fn recycled_memory_makes_no_invalid_value(Fixture { space, .. }: &Fixture) -> Re
     grown.resize([N])?;
     assert_valid(&grown)?;
     soil()?;
-    let mut managed = ManagedView::<Site>::zeros(space, "managed", [N])?;
+    let mut managed = ManagedView::<Site, 1>::zeros(space, "managed", [N])?;
     let mut unwritten = managed.overwrite();
     space.parallel_for("one", 0..1, kernel!(|i| unwritten[i].phase = Phase::Solid))?;
     assert_valid(&View::from_view(space, "copy", &managed)?)

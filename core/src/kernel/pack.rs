@@ -30,18 +30,18 @@ pub struct Pack<V, const CAPACITY: usize = 32> {
 impl<V: Capture + Copy> Pack<V> {
     /// Packs up to 32 views.
     pub fn new(views: impl IntoIterator<Item = V>) -> Result<Self> {
-        Self::with_capacity(views)
+        Self::from_views(views)
     }
 }
 
 impl<V: Capture + Copy, const CAPACITY: usize> Pack<V, CAPACITY> {
-    /// Packs up to `CAPACITY` views: `Pack::<_, 100>::with_capacity(views)`.
-    pub fn with_capacity(views: impl IntoIterator<Item = V>) -> Result<Self> {
+    /// Packs up to `CAPACITY` views: `Pack::<_, 100>::from_views(views)`.
+    pub fn from_views(views: impl IntoIterator<Item = V>) -> Result<Self> {
         let mut pack = Self { views: [None; CAPACITY], count: 0 };
         for view in views {
             let Some(slot) = pack.views.get_mut(pack.count) else {
                 let reason =
-                    format!("the pack has room for {CAPACITY}; give it more with `Pack::with_capacity`");
+                    format!("the pack has room for {CAPACITY}; give it more with `Pack::<_, N>::from_views`");
                 return Err(Error::view("pack", &format!("number {CAPACITY}"), reason));
             };
             *slot = Some(view);

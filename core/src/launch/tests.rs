@@ -115,8 +115,8 @@ fn some_cutting<P: Policy>(random: &mut Rng, policy: P) -> Tuned<P> {
     match random.u8(..4) {
         0 => Tuned::new(policy),
         1 => Tuned::new(policy).schedule(Schedule::Dynamic),
-        2 => Tuned::new(policy).chunk_size(random.u64(1..40)),
-        _ => Tuned::new(policy).schedule(Schedule::Dynamic).chunk_size(random.u64(1..40)),
+        2 => Tuned::new(policy).chunk_size(random.usize(1..40)),
+        _ => Tuned::new(policy).schedule(Schedule::Dynamic).chunk_size(random.usize(1..40)),
     }
 }
 

@@ -34,7 +34,7 @@ use crate::{
 ///     Ok(counts.read()?.iter().sum()) // the host's copy is still current
 /// }
 /// ```
-pub struct ManagedView<T, const RANK: usize = 1> {
+pub struct ManagedView<T, const RANK: usize> {
     owner: Box<Owner>,
     extents: [usize; RANK],
     strides: [usize; RANK],
@@ -66,7 +66,7 @@ impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {
     /// Makes an array whose elements are all `value`, in the memory of `space`.
     pub fn full(space: &impl ExecutionSpace, label: &str, extents: [usize; RANK], value: T) -> Result<Self> {
         let mut array = Self::zeros(space, label, extents)?;
-        array.view_mut().fill(value)?;
+        array.fill(value)?;
         Ok(array)
     }
 
@@ -78,7 +78,7 @@ impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {
         elements: &[T],
     ) -> Result<Self> {
         let mut array = Self::zeros(space, label, extents)?;
-        array.view_mut().copy_from_slice(elements)?;
+        array.copy_from_slice(elements)?;
         Ok(array)
     }
 
@@ -97,12 +97,27 @@ impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {
         self.view_mut().set(index, value)
     }
 
-    /// Changes the extent of the first axis, and adds zeros if it grows. Nothing moves between memories. On an error
-    /// the array is unchanged.
-    pub fn resize(&mut self, extent: usize) -> Result<()> {
-        const { assert!(RANK > 0, "an array of rank 0 has no axis to resize") };
+    /// Sets every element to `value`. Nothing moves.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.view_mut().fill(value)
+    }
+
+    /// Sets the elements from a slice that has one for each, in row-major order.
+    pub fn copy_from_slice(&mut self, elements: &[T]) -> Result<()> {
+        self.view_mut().copy_from_slice(elements)
+    }
+
+    /// Changes the extents, of which only the first may differ, and adds zeros if it grows. Nothing moves between
+    /// memories. On an error the array is unchanged.
+    pub fn resize(&mut self, extents: [usize; RANK]) -> Result<()> {
         self.owner.admit("resize")?;
-        let extents = std::array::from_fn(|axis| if axis == 0 { extent } else { self.extents[axis] });
+        if extents.get(1..) != self.extents.get(1..) {
+            let reason = format!(
+                "it is managed, so only the first of its extents {:?} can change, but {extents:?} were asked for",
+                self.extents
+            );
+            return Err(crate::Error::view("resize", self.label(), reason));
+        }
         if extents != self.extents {
             let geometry = Shape::row_major(extents).geometry(self.label(), size_of::<T>())?;
             self.sides_mut().resize(geometry.layout::<T>())?;
@@ -112,7 +127,7 @@ impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {
     }
 }
 
-impl<T: DeviceCopy> ManagedView<T> {
+impl<T: DeviceCopy> ManagedView<T, 1> {
     /// Makes an array that holds a copy of `elements`. It starts on the host.
     pub fn from_slice(space: &impl ExecutionSpace, label: &str, elements: &[T]) -> Result<Self> {
         Self::from_shape_slice(space, label, [elements.len()], elements)

@@ -99,8 +99,8 @@ impl<P: Policy> Tuned<P> {
     }
 
     /// On the host, how many items a thread takes at once, or with [`tile`](Self::tile), how many tiles.
-    pub fn chunk_size(mut self, items: u64) -> Self {
-        self.requests.cutting.chunk = Some(items);
+    pub fn chunk_size(mut self, items: usize) -> Self {
+        self.requests.cutting.chunk = Some(items as u64);
         self
     }
 }

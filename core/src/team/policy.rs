@@ -71,13 +71,13 @@ pub struct Teams<P> {
 #[non_exhaustive]
 pub struct TeamLimits {
     /// The most threads in a team, given the vector length and the kernel's scratch. It is 0 if none fit.
-    pub largest_size: u32,
+    pub max_size: u32,
     /// The threads that a team gets if the policy asks for no size.
     pub recommended_size: u32,
     /// The vector lanes that a thread gets.
     pub vector_length: u32,
     /// The most vector lanes that a thread can have.
-    pub largest_vector_length: u32,
+    pub max_vector_length: u32,
     /// For levels 0 and 1, the most bytes of scratch that a team of this policy and its threads can have in all.
     pub scratch_bytes: [usize; 2],
 }
@@ -85,9 +85,8 @@ pub struct TeamLimits {
 impl TeamLimits {
     #[doc(hidden)]
     pub fn new(sizes: [u32; 2], vector_lengths: [u32; 2], scratch_bytes: [usize; 2]) -> Self {
-        let ([largest_size, recommended_size], [largest_vector_length, vector_length]) =
-            (sizes, vector_lengths);
-        Self { largest_size, recommended_size, vector_length, largest_vector_length, scratch_bytes }
+        let ([max_size, recommended_size], [max_vector_length, vector_length]) = (sizes, vector_lengths);
+        Self { max_size, recommended_size, vector_length, max_vector_length, scratch_bytes }
     }
 }
 
