@@ -7,6 +7,7 @@ mod captures;
 mod copies;
 mod failures;
 mod language;
+mod limits;
 mod locks;
 mod loops;
 mod managed;
@@ -44,6 +45,7 @@ fn main() -> std::process::ExitCode {
         language::floats::CASES,
         language::functions::CASES,
         language::integers::CASES,
+        limits::CASES,
         locks::CASES,
         loops::CASES,
         managed::CASES,

@@ -42,6 +42,12 @@ impl<C, N, B, D> Parts<C, N, B, D> {
         B: Fn(&C, &mut SafeBox),
         D: Fn(&mut Slots, Types<C, E, R>),
     {
+        const {
+            assert!(
+                size_of::<C>() <= 64 << 10,
+                "a kernel captures at most 64 KiB; put large arrays in a view"
+            )
+        };
         Self { info, captures, native, bounds, describe: PhantomData }
     }
 

@@ -13,6 +13,7 @@ mod control;
 mod expr;
 mod floats;
 mod integers;
+mod limits;
 mod methods;
 mod pattern;
 mod place;
@@ -102,7 +103,9 @@ pub(crate) fn program(
         find_views(&capture.ty, position, 8 * capture.word, &mut Vec::new(), &mut views);
     }
     let id = PROGRAMS.fetch_add(1, Ordering::Relaxed);
-    Ok(Program { id, location, functions, sites, captures, views, body, receiver, reduction, team })
+    let program =
+        Program { id, location, functions, sites, captures, views, body, receiver, reduction, team };
+    limits::check(&program).map(|()| program)
 }
 
 impl Module {
