@@ -46,3 +46,15 @@ enum Cell {
 fn letters(space: &Space) -> Result<()> {
     View::from_slice(space, "", &[65_u32]).map(drop)
 }
+
+//~+ `ViewRef<f64, 1>` => `&View<f64, 1>`: takes a `ViewRef`
+#[device]
+fn first(x: ViewRef<f64, 1>) -> f64 {
+    x[0]
+}
+
+//~+ `ViewRef<'a, f64, 1>` => `&'a View<f64, 1>`: write `ViewRef`
+#[derive(Capture)]
+struct Fields<'a> {
+    density: ViewRef<'a, f64, 1>,
+}

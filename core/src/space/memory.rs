@@ -49,7 +49,8 @@ pub unsafe trait MemorySpace: Clone + Debug + Send + Sync + 'static {
 /// The space's accessibility must [include the host](Accessibility::includes_host).
 #[diagnostic::on_unimplemented(
     message = "host code cannot index a view in `{Self}`, which may be on a GPU",
-    note = "read it in a kernel, or copy it to the host with `to_vec` or `deep_copy`"
+    note = "read it in a kernel, or copy it to the host with `to_vec` or `deep_copy`",
+    note = "a `#[device]` function takes a `ViewRef`, which a kernel passes as `view.view()`"
 )]
 pub unsafe trait HostAccessible: MemorySpace {}
 

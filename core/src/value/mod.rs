@@ -20,7 +20,8 @@ use crate::view::Binder;
 /// Only the derives may implement this trait: the description must be true of the type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used inside a kernel",
-    note = "give a struct or enum of your own `#[derive(Capture)]`, or `#[derive(DeviceCopy)]` if views hold it"
+    note = "give a struct or enum of your own `#[derive(Capture)]`, or `#[derive(DeviceCopy)]` if views hold it",
+    note = "device code borrows views: for a `View`, write `ViewRef`"
 )]
 pub unsafe trait DeviceType {
     /// The layout of the description.
