@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::ops::Range;
 
 /// The result of anything in einkorn that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -185,6 +186,18 @@ pub enum Cause {
         /// The extent of that axis.
         extent: usize,
     },
+    /// It indexed an [`OffsetView`](crate::OffsetView) out of bounds.
+    #[error("index {index} is out of bounds for axis {axis} of view `{view}`, whose indices are {range:?}")]
+    OffsetIndex {
+        /// The view's label.
+        view: String,
+        /// The first axis whose index is outside its range.
+        axis: usize,
+        /// The index along that axis.
+        index: i64,
+        /// The indices that the axis has.
+        range: Range<i64>,
+    },
     /// It and another item used one element of a shared view, and one of them wrote. The simulator finds these.
     #[error("items {:?} and {:?} race on one element of shared view `{view}`", items[0], items[1])]
     Race {
@@ -196,6 +209,20 @@ pub enum Cause {
     /// It did what panics in Rust: a failed assertion, a division by zero, a bad index into an array.
     #[error("{0}")]
     Panic(String),
+}
+
+impl Cause {
+    /// A bad index into an offset view, given by its wrapped `distance` from the `lower` bound.
+    pub(crate) fn offset_index(
+        view: String,
+        axis: usize,
+        distance: usize,
+        extent: usize,
+        lower: i64,
+    ) -> Self {
+        let range = lower..lower.saturating_add_unsigned(extent as u64);
+        Self::OffsetIndex { view, axis, index: lower.wrapping_add_unsigned(distance as u64), range }
+    }
 }
 
 /// A line of Rust source.

@@ -180,10 +180,18 @@ fn lower_bounds(Fixture { space, .. }: &Fixture) -> Result<()> {
     assert_eq!(OffsetView::new(u.inner().mirror()?, [-1, 5])[[-1, 6]], -4);
     let spread = kernel!(|j: i64| u[[1, j]] - u[[-1, j]] + u[[0, 5]]);
     assert_eq!(space.parallel_reduce("spread", 5..7, Sum, spread)?, 50);
-    for outside in [-2, 2] {
-        let read = space.parallel_reduce("outside", outside..outside + 1, Sum, kernel!(|i: i64| u[[i, 5]]));
-        let Err(Error::Kernel(failure)) = read else { panic!("{read:?}") };
-        assert!(matches!(&failure.cause, Cause::Index { view, axis: 0, extent: 3, .. } if view == "u"));
+    for ([i, j], axis, index, range) in
+        [([-2, 5], 0, -2, -1..2), ([2, 9], 0, 2, -1..2), ([0, i64::MIN], 1, i64::MIN, 5..7)]
+    {
+        let read = space.parallel_reduce("read", i..i + 1, Sum, kernel!(|i: i64| u[[i, j]])).map(drop);
+        let write = space.parallel_for("write", i..i + 1, kernel!(|i: i64| u[[i, j]] = 0));
+        for outside in [read, write.and_then(|()| space.fence("write"))] {
+            let Err(Error::Kernel(failure)) = outside else { panic!("{outside:?}") };
+            assert_eq!(
+                failure.cause,
+                Cause::OffsetIndex { view: "u".to_owned(), axis, index, range: range.clone() }
+            );
+        }
     }
     Ok(())
 }

@@ -119,6 +119,8 @@ pub struct Site {
 pub enum SiteKind {
     /// A view's label, an axis, an index and an extent.
     Index,
+    /// The same for an offset view, with the index counted from the lower bound, and then that bound.
+    OffsetIndex,
     /// The numbers of two items, and a view's label.
     Race,
     /// The values in a message.
@@ -149,11 +151,15 @@ impl Site {
         view: impl Fn(u64) -> String,
         item: impl Fn(u64) -> Vec<i128>,
     ) -> Cause {
-        let [first, second, third, fourth, ..] = *values;
+        let [first, second, third, fourth, fifth, ..] = *values;
         match &self.kind {
             SiteKind::Index => {
                 let [axis, index, extent] = [second, third, fourth].map(|value| value as usize);
                 Cause::Index { view: view(first), axis, index, extent }
+            }
+            SiteKind::OffsetIndex => {
+                let [axis, distance, extent] = [second, third, fourth].map(|value| value as usize);
+                Cause::offset_index(view(first), axis, distance, extent, fifth as i64)
             }
             SiteKind::Race => Cause::Race { view: view(third), items: [item(first), item(second)] },
             SiteKind::Panic(pieces) => Cause::Panic(Piece::format(pieces, values)),

@@ -11,7 +11,25 @@ use crate::backend::reentry::is_inside_kernel;
 #[inline(never)]
 #[track_caller]
 pub(crate) fn fail_index(view: &Arc<str>, axis: usize, index: usize, extent: usize) -> ! {
-    let cause = Cause::Index { view: view.to_string(), axis, index, extent };
+    fail(Cause::Index { view: view.to_string(), axis, index, extent })
+}
+
+/// The same for an offset view, whose index is `distance` from the `lower` bound.
+#[cold]
+#[inline(never)]
+#[track_caller]
+pub(super) fn fail_offset_index(
+    view: &Arc<str>,
+    axis: usize,
+    distance: usize,
+    extent: usize,
+    lower: i64,
+) -> ! {
+    fail(Cause::offset_index(view.to_string(), axis, distance, extent, lower))
+}
+
+#[track_caller]
+fn fail(cause: Cause) -> ! {
     assert!(is_inside_kernel(), "{cause}");
     let caller = std::panic::Location::caller();
     let location = crate::SourceLocation { file: caller.file(), line: caller.line() };

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut, Range};
 
 use super::capture::{AsView as Borrowing, Direct, Held, Readable};
+use super::failure::fail_offset_index;
 use super::index::{At, Elements};
 use super::pick::{OnDevice, Source};
 use super::write::{Owned, WriteView};
@@ -11,8 +12,8 @@ use crate::{AsView, Capture, DefaultMemory, DeviceCopy, ManagedView, View, ViewM
 
 /// A view, owned or borrowed, whose indices are `i64`s that start at given lower bounds, as ghost cells like.
 ///
-/// Kernels index it under the usual write rule. Each access is checked, and a failure counts the index from the lower
-/// bound. For all else, such as copies, use the view inside.
+/// Kernels index it under the usual write rule. Each access is checked. For all else, such as copies, use the view
+/// inside.
 ///
 /// ```
 /// use einkorn_core::{ExecutionSpace, OffsetView, Result, View, kernel};
@@ -98,9 +99,20 @@ impl<V, const RANK: usize> OffsetView<V, RANK> {
 
     /// It maps different indices to different ones, so what the write rule has proved still holds.
     #[inline(always)]
-    fn shift(&self, index: impl OffsetIndex<RANK>) -> [usize; RANK] {
-        let index = index.axes();
-        std::array::from_fn(|axis| index[axis].wrapping_sub(self.lower[axis]) as usize)
+    #[track_caller]
+    fn shift<T>(&self, index: impl OffsetIndex<RANK>) -> [usize; RANK]
+    where
+        V: AsView<T, RANK>,
+    {
+        let (index, raw) = (index.axes(), self.view.as_view().raw);
+        let shifted: [usize; RANK] =
+            std::array::from_fn(|axis| index[axis].wrapping_sub(self.lower[axis]) as usize);
+        for (axis, distance) in shifted.into_iter().enumerate() {
+            if distance >= raw.extents[axis] {
+                fail_offset_index(raw.label(), axis, distance, raw.extents[axis], self.lower[axis]);
+            }
+        }
+        shifted
     }
 
     #[doc(hidden)]
@@ -114,22 +126,30 @@ impl<V, const RANK: usize> OffsetView<V, RANK> {
 }
 
 macro_rules! indices {
-    ($($outer:ty => $inner:ty, |$index:pat_param, $shifted:ident| $wrap:expr, $own:ident;)*) => {$(
-        impl<V: Index<$inner>, const RANK: usize, I: OffsetIndex<RANK>> Index<$outer> for OffsetView<V, RANK> {
-            type Output = V::Output;
+    ($($(#[$attribute:meta])* $outer:ty => $inner:ty, |$index:pat_param, $shifted:ident| $wrap:expr, $own:ident;)*) => {$(
+        $(#[$attribute])*
+        impl<T, V, const RANK: usize, I: OffsetIndex<RANK>> Index<$outer> for OffsetView<V, RANK>
+        where
+            V: Index<$inner, Output = T> + AsView<T, RANK>,
+        {
+            type Output = T;
 
             #[inline(always)]
             #[track_caller]
-            fn index(&self, $index: $outer) -> &V::Output {
+            fn index(&self, $index: $outer) -> &T {
                 let $shifted = self.shift($own);
                 &self.view[$wrap]
             }
         }
 
-        impl<V: IndexMut<$inner>, const RANK: usize, I: OffsetIndex<RANK>> IndexMut<$outer> for OffsetView<V, RANK> {
+        $(#[$attribute])*
+        impl<T, V, const RANK: usize, I: OffsetIndex<RANK>> IndexMut<$outer> for OffsetView<V, RANK>
+        where
+            V: IndexMut<$inner, Output = T> + AsView<T, RANK>,
+        {
             #[inline(always)]
             #[track_caller]
-            fn index_mut(&mut self, $index: $outer) -> &mut V::Output {
+            fn index_mut(&mut self, $index: $outer) -> &mut T {
                 let $shifted = self.shift($own);
                 &mut self.view[$wrap]
             }
@@ -139,14 +159,16 @@ macro_rules! indices {
 
 indices! {
     I => [usize; RANK], |index, shifted| shifted, index;
+    #[doc(hidden)]
     At<I> => At<[usize; RANK]>, |At(index), shifted| At(shifted), index;
 }
 
 /// The safe box knows nothing of lower bounds, so no access takes anything for granted.
-impl<V: Elements<[usize; RANK]>, const RANK: usize, I: OffsetIndex<RANK>> Elements<I>
-    for OffsetView<V, RANK>
+impl<T, V, const RANK: usize, I: OffsetIndex<RANK>> Elements<I> for OffsetView<V, RANK>
+where
+    V: Elements<[usize; RANK], Element = T> + AsView<T, RANK>,
 {
-    type Element = V::Element;
+    type Element = T;
     type Borrowed<'a>
         = V::Borrowed<'a>
     where

@@ -123,17 +123,10 @@ impl Builder<'_> {
             _ => self.expr(index).map(|index| self.axes(index))?,
         };
         self.line = line;
-        if base.ty.as_view().is_some() {
-            return self.view_element(&base, &index, proven, intent);
+        match base.ty.as_view() {
+            Some(_) => self.view_element(&base, &index, proven, intent),
+            None => self.offset_element(base, index),
         }
-        // Only an offset view is left, and the safe box does not cover those.
-        let (view, lower) = (self.field(base.clone(), "view")?, self.field(base, "lower")?);
-        let shift = |(axis, position)| {
-            let distance = self.binary(Binary::Sub, position, Operand::Copy(lower.part(axis)));
-            self.compute(Type::USIZE, crate::ir::Value::Cast(distance))
-        };
-        let index: Vec<_> = index.into_iter().enumerate().map(shift).collect();
-        self.view_element(&view, &index, 0, intent)
     }
 
     pub(super) fn array_element(&mut self, array: &Place, index: Operand) -> Flow<Place> {

@@ -38,6 +38,17 @@ impl Builder<'_> {
     /// Fails the item unless each index is in bounds. One branch covers all the axes; which is to blame is
     /// worked out afterwards. The axes in `proven` are skipped in the kernel's proven form.
     pub(super) fn check_bounds(&mut self, view: &Place, index: &[(usize, Operand)], proven: u8) -> Flow<()> {
+        self.check_bounds_from(None, view, index, proven)
+    }
+
+    /// The same, for indices that may have been counted from an offset view's `lower` bounds.
+    fn check_bounds_from(
+        &mut self,
+        lower: Option<&Place>,
+        view: &Place,
+        index: &[(usize, Operand)],
+        proven: u8,
+    ) -> Flow<()> {
         let (mut outside, mut tests) = (truth(false), Vec::new());
         for (axis, position) in index {
             let mut test = self.binary(Binary::Ge, position.clone(), extent(view, *axis));
@@ -54,15 +65,19 @@ impl Builder<'_> {
             tests.push(test);
         }
         let Some(((last_axis, last), earlier)) = index.split_last() else { return Ok(()) };
+        let values = |axis: usize, position: &Operand| {
+            let bound = lower.map(|lower| copy(lower.part(axis)));
+            [count(axis), position.clone(), extent(view, axis)].into_iter().chain(bound)
+        };
         self.when(outside, |this| {
-            let mut blamed = [count(*last_axis), last.clone(), extent(view, *last_axis)];
+            let mut blamed: Vec<_> = values(*last_axis, last).collect();
             for ((axis, position), test) in earlier.iter().zip(tests).rev() {
-                let values = [count(*axis), position.clone(), extent(view, *axis)];
-                for (blamed, value) in blamed.iter_mut().zip(values) {
+                for (blamed, value) in blamed.iter_mut().zip(values(*axis, position)) {
                     *blamed = this.select(test.clone(), value, blamed.clone());
                 }
             }
-            this.fail(SiteKind::Index, [copy(view.part(LABEL))].into_iter().chain(blamed).collect())
+            let kind = if lower.is_some() { SiteKind::OffsetIndex } else { SiteKind::Index };
+            this.fail(kind, [copy(view.part(LABEL))].into_iter().chain(blamed).collect())
         })
     }
 
@@ -108,6 +123,20 @@ impl Builder<'_> {
         self.statements.extend((intent != Intent::Set).then_some(load));
         self.pending.extend((intent != Intent::Read).then_some(store));
         Ok(value)
+    }
+
+    /// An element of an offset view. The safe box does not cover those.
+    pub(super) fn offset_element(&mut self, base: Place, index: Vec<Operand>) -> Flow<Place> {
+        let (view, lower) = (self.field(base.clone(), "view")?, self.field(base, "lower")?);
+        let shift = |(axis, position)| {
+            let distance = self.binary(Binary::Sub, position, copy(lower.part(axis)));
+            (axis, self.compute(Type::USIZE, Value::Cast(distance)))
+        };
+        let index: Vec<_> = index.into_iter().enumerate().map(shift).collect();
+        self.view_type(&view)?;
+        self.check_bounds_from(Some(&lower), &view, &index, 0)?;
+        let pointer = self.locate(&view, &index);
+        Ok(self.held(pointer).deref())
     }
 
     pub(super) fn row(

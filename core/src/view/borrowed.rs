@@ -128,6 +128,7 @@ macro_rules! readable {
         impl<T, const RANK: usize, M> AsView<T, RANK> for $view {
             type Memory = M;
 
+            #[inline(always)]
             fn as_view(&self) -> ViewRef<'_, T, RANK, M> {
                 self.view()
             }
