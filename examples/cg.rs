@@ -25,6 +25,8 @@ struct Options {
 
 /// The solver stops when the residual has shrunk by this factor.
 const TOLERANCE: f64 = 1e-10;
+/// The iterations between two looks at the residual.
+const BATCH: usize = 8;
 
 struct Matrix {
     starts: View<usize, 1>,
@@ -87,28 +89,44 @@ impl Matrix {
     }
 }
 
+/// `a / b`, or 0 if a batch has already reached the exact solution.
+#[device]
+fn ratio(a: f64, b: f64) -> f64 {
+    if b > 0.0 { a / b } else { 0.0 }
+}
+
 /// Returns the solution of `A x = b`, and the iterations that it took.
 fn solve(space: &DefaultSpace, a: &Matrix, b: &View<f64, 1>, limit: usize) -> Result<(View<f64, 1>, usize)> {
     let _region = space.region("solve");
     let mut x: View<f64, 1> = View::zeros(space, "x", b.extents())?;
     let mut q: View<f64, 1> = View::zeros(space, "q", b.extents())?;
     let (mut r, mut p) = (View::from_view(space, "r", b)?, View::from_view(space, "p", b)?);
-    let mut squared = space.parallel_reduce("r.r", a.rows(), Sum, kernel!(|i| r[i] * r[i]))?;
-    let goal = TOLERANCE * TOLERANCE * squared;
+    let scalar = |label| View::<f64, 1>::zeros(space, label, [1]);
+    let (mut squared, mut next, mut curvature) = (scalar("r.r")?, scalar("next r.r")?, scalar("p.q")?);
+    space.parallel_reduce_into("r.r", a.rows(), Sum, kernel!(|i| r[i] * r[i]), &mut squared)?;
+    let goal = TOLERANCE * TOLERANCE * squared.get(0)?;
 
+    // The scalars stay on the device, so nothing in a batch waits, and a GPU runs it as one graph.
     let mut iterations = 0;
-    while squared > goal && iterations < limit {
-        a.multiply(space, &mut q, &p)?;
-        let alpha = squared / space.parallel_reduce("p.q", a.rows(), Sum, kernel!(|i| p[i] * q[i]))?;
-        let descend = kernel!(|i| {
-            x[i] += alpha * p[i];
-            r[i] -= alpha * q[i];
-            r[i] * r[i]
-        });
-        let next: f64 = space.parallel_reduce("descend", a.rows(), Sum, descend)?;
-        let beta = next / squared;
-        space.parallel_for("turn", a.rows(), kernel!(|i| p[i] = r[i] + beta * p[i]))?;
-        (squared, iterations) = (next, iterations + 1);
+    while squared.get(0)? > goal && iterations < limit {
+        space.replay("batch", || {
+            for _ in 0..BATCH {
+                a.multiply(space, &mut q, &p)?;
+                space.parallel_reduce_into("p.q", a.rows(), Sum, kernel!(|i| p[i] * q[i]), &mut curvature)?;
+                let descend = kernel!(|i| {
+                    let alpha = ratio(squared[0], curvature[0]);
+                    x[i] += alpha * p[i];
+                    r[i] -= alpha * q[i];
+                    r[i] * r[i]
+                });
+                space.parallel_reduce_into("descend", a.rows(), Sum, descend, &mut next)?;
+                let turn = kernel!(|i| p[i] = r[i] + ratio(next[0], squared[0]) * p[i]);
+                space.parallel_for("turn", a.rows(), turn)?;
+                std::mem::swap(&mut squared, &mut next);
+            }
+            Ok(())
+        })?;
+        iterations += BATCH;
     }
     Ok((x, iterations))
 }
@@ -134,7 +152,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut b = View::zeros(space, "b", [rows])?;
     a.multiply(space, &mut b, &exact)?;
 
-    // On a GPU the first iteration compiles the kernels.
+    // On a GPU the first batch compiles the kernels.
     solve(space, &a, &b, 1)?;
     let clock = Instant::now();
     let (x, iterations) = solve(space, &a, &b, 10 * n)?;

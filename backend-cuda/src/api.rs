@@ -1,12 +1,13 @@
 //! The CUDA driver library: loading it, and its errors.
 
-use std::ffi::{c_char, c_int, c_uchar, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_void};
 use std::ptr;
 use std::sync::LazyLock;
 
 use cudarc::driver::sys::{
-    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute,
-    CUmodule, CUoccupancyB2DSize, CUresult, CUstream,
+    self, CUDA_KERNEL_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
+    CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUmodule, CUoccupancyB2DSize, CUresult,
+    CUstream,
 };
 use einkorn_backend_gpu::driver::{DriverError, DriverResult};
 use einkorn_backend_gpu::vendor::text_at;
@@ -56,6 +57,13 @@ table! {
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream, *mut *mut c_void,
         *mut *mut c_void
     );
+    fn cuGraphCreate(*mut CUgraph, c_uint);
+    fn cuGraphAddKernelNode_v2(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_KERNEL_NODE_PARAMS);
+    fn cuGraphInstantiateWithFlags(*mut CUgraphExec, CUgraph, c_ulonglong);
+    fn cuGraphExecKernelNodeSetParams_v2(CUgraphExec, CUgraphNode, *const CUDA_KERNEL_NODE_PARAMS);
+    fn cuGraphLaunch(CUgraphExec, CUstream);
+    fn cuGraphExecDestroy(CUgraphExec);
+    fn cuGraphDestroy(CUgraph);
 }
 
 pub(crate) const INVALID_VALUE: u32 = CUresult::CUDA_ERROR_INVALID_VALUE as u32;

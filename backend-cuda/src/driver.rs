@@ -1,6 +1,6 @@
 //! One open device, on its primary context, which CUDA's runtime and libraries share.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
@@ -12,14 +12,15 @@ use cudarc::driver::sys::{
     self, CUcontext, CUdevice, CUdeviceptr, CUevent_flags, CUmemAttach_flags, CUstream_flags,
 };
 use einkorn_backend_gpu::driver::{
-    Compiler, Driver, DriverError, DriverResult, Event, Function, MemoryKind, Module, Properties, Shape,
-    Stream,
+    Compiler, Driver, DriverError, DriverResult, Event, Function, Graph, MemoryKind, Module, Node,
+    Properties, Shape, Stream,
 };
 use einkorn_backend_gpu::vendor::{c_string, from_milliseconds, whole_warps};
 use parking_lot::Mutex;
 
 use crate::Nvrtc;
 use crate::api::{Api, INVALID_VALUE, NOT_READY, call, check};
+use crate::launch::{Chain, launch};
 
 pub(crate) struct CudaDriver {
     api: &'static Api,
@@ -312,36 +313,27 @@ unsafe impl Driver for CudaDriver {
         shape: &Shape,
         parameters: &[u64],
     ) -> DriverResult<()> {
-        let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
-        let mut bytes = size_of_val(parameters);
-        let mut extra: [*mut c_void; 5] = [
-            ptr::without_provenance_mut(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT as usize),
-            parameters.as_ptr().cast_mut().cast(),
-            ptr::without_provenance_mut(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT as usize),
-            (&raw mut bytes).cast(),
-            ptr::without_provenance_mut(sys::CU_LAUNCH_PARAM_END_AS_INT as usize),
-        ];
-        let extra = if parameters.is_empty() { ptr::null_mut() } else { extra.as_mut_ptr() };
-        let (function, stream) = (function.0.cast(), stream.0.cast());
-        // SAFETY: CUDA only reads the parameters, and before it returns. The caller promises live handles, and
-        // arguments that suit the kernel.
-        unsafe {
-            call!(
-                self.bind()?,
-                cuLaunchKernel(
-                    function,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    shared_bytes,
-                    stream,
-                    ptr::null_mut(),
-                    extra
-                )
-            )
-        }
+        // SAFETY: the caller promises live handles, and arguments that suit the kernel.
+        unsafe { launch(self.bind()?, stream, &Node { function, shape: *shape, parameters }) }
+    }
+
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph> {
+        // SAFETY: the caller promises valid nodes.
+        unsafe { Chain::create(self.bind()?, nodes) }
+    }
+
+    unsafe fn update_graph(&self, graph: Graph, position: usize, node: &Node<'_>) -> DriverResult<()> {
+        // SAFETY: the caller promises a live graph that no other thread is using, and a valid node.
+        unsafe { Chain::of(graph).update(self.bind()?, position, node) }
+    }
+
+    unsafe fn launch_graph(&self, stream: Stream, graph: Graph) -> DriverResult<()> {
+        // SAFETY: the caller promises live handles, and memory that outlasts the nodes.
+        unsafe { Chain::of(graph).launch(self.bind()?, stream) }
+    }
+
+    unsafe fn destroy_graph(&self, graph: Graph) -> DriverResult<()> {
+        // SAFETY: the caller promises a live graph, and does not use it again.
+        unsafe { Chain::destroy(self.bind()?, graph) }
     }
 }

@@ -5,6 +5,7 @@
 
 mod api;
 mod driver;
+mod launch;
 mod nvrtc;
 mod platform;
 mod table;

@@ -46,7 +46,7 @@ unsafe impl Allocator for GpuAllocator {
             return Err(Error::Backend { backend: self.queue.gpu.family.name.to_owned(), message });
         }
         let address = match self.is_pooled() {
-            true => pool.take(self.kind, layout.size(), line.stream).map(|block| block.address),
+            true => line.take_block(self.kind, layout.size()).map(|block| block.address),
             false => pool.allocate(self.kind, layout.size()),
         };
         match address {
@@ -62,7 +62,7 @@ unsafe impl Allocator for GpuAllocator {
                 let block = Block { kind: self.kind, address, bytes: layout.size() };
                 // SAFETY: the block is from this pool, its other users have been ordered before this stream, and
                 // the line forgets its stream when dropped.
-                unsafe { gpu.pool.give(block, Some(line.stream)) }
+                unsafe { gpu.pool.give(block, Some(line.stream())) }
             }
             line => {
                 // Both calls fail only on a ruined device, which runs nothing, and which the next wait reports.
@@ -76,14 +76,14 @@ unsafe impl Allocator for GpuAllocator {
     unsafe fn zero(&self, address: NonNull<u8>, bytes: usize) -> Result<()> {
         let line = self.queue.open_line("fill", self.name())?;
         // SAFETY: the stream is live, and the caller vouches for the memory, which is freed in the stream's order.
-        line.check(unsafe { line.driver().zero(line.stream, address, bytes) })
+        line.check(unsafe { line.driver().zero(line.stream(), address, bytes) })
     }
 
     unsafe fn copy(&self, transfer: Transfer) -> Result<()> {
         let Transfer { destination, source, bytes, to_host, from_host } = transfer;
         let line = self.queue.open_line("copy in", self.name())?;
         // SAFETY: as in `zero`, and host memory is waited for below.
-        line.check(unsafe { line.driver().copy(line.stream, destination, source, bytes) })?;
+        line.check(unsafe { line.driver().copy(line.stream(), destination, source, bytes) })?;
         if to_host || from_host { line.wait() } else { Ok(()) }
     }
 

@@ -56,6 +56,8 @@ handles! {
     Module
     /// The kernel in a module.
     Function
+    /// A chain of launches that is queued as one.
+    Graph
 }
 
 /// The kinds of memory that a driver allocates. Each has one address, on the host and on the device.
@@ -112,6 +114,17 @@ pub struct Shape {
     pub shared_bytes: u32,
 }
 
+/// One launch of a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node<'a> {
+    /// The kernel.
+    pub function: Function,
+    /// Its geometry.
+    pub shape: Shape,
+    /// Its arguments, as for [`Driver::launch`].
+    pub parameters: &'a [u64],
+}
+
 /// How generated source is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CompileOptions {
@@ -165,7 +178,7 @@ pub trait Platform {
 /// Each method must do what it says, and a stream must run its work in order.
 ///
 /// Callers of the `unsafe` methods promise that handles came from this driver and have not been destroyed,
-/// and that memory stays valid until the work that uses it has finished.
+/// that memory stays valid until the work that uses it has finished, and that calls on one graph take turns.
 #[allow(clippy::missing_safety_doc, reason = "one contract, stated above, covers every method")]
 pub unsafe trait Driver: Any + Send + Sync {
     /// What the device is and what it allows.
@@ -254,4 +267,18 @@ pub unsafe trait Driver: Any + Send + Sync {
         shape: &Shape,
         parameters: &[u64],
     ) -> DriverResult<()>;
+
+    /// Builds a graph of at least one node, in which each starts when the one before has finished. The parameters
+    /// are copied, and the memory that they name need be valid only for launches of the graph.
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph>;
+
+    /// Gives the node at `position` another shape and other parameters, for the same kernel. Launches of the graph
+    /// that are already queued keep the old ones.
+    unsafe fn update_graph(&self, graph: Graph, position: usize, node: &Node<'_>) -> DriverResult<()>;
+
+    /// Queues all the nodes of a graph.
+    unsafe fn launch_graph(&self, stream: Stream, graph: Graph) -> DriverResult<()>;
+
+    /// Destroys a graph of which no launch is pending, before its kernels are unloaded.
+    unsafe fn destroy_graph(&self, graph: Graph) -> DriverResult<()>;
 }

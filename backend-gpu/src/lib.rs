@@ -5,7 +5,7 @@
 //! 1. `unit::variant` sorts it into classes, and `kernels` looks for the machine code of that variant.
 //! 2. The first time, `unit` wraps what `print` makes of the IR in the C++ of `device/`, and [`cache`] compiles it.
 //! 3. `geometry` chooses the grid, by the numbers in `tunables`.
-//! 4. `queue` hands it to the driver, and later turns a failure into an error.
+//! 4. `queue` hands it to the driver, in a replay as a node of a graph, and later turns a failure into an error.
 
 mod allocator;
 pub mod cache;

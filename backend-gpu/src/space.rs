@@ -149,8 +149,10 @@ impl<P: Platform + 'static> GpuSpace<P> {
     }
 
     /// The vendor's handle of the stream, for another library to queue work on. It is valid until the instance closes.
+    ///
+    /// Inside a [`replay`](ExecutionSpace::replay) this call queues the launches so far, so make it before each use.
     pub fn stream(&self) -> Result<*mut c_void> {
-        Ok(self.queue.open_line("take the stream of", P::NAME)?.stream.0)
+        Ok(self.queue.open_line("take the stream of", P::NAME)?.stream().0)
     }
 
     /// Page-locked host memory that this device reaches.

@@ -55,6 +55,15 @@ pub(crate) const POLLING: std::time::Duration = std::time::Duration::from_micros
 /// An instance remembers between one and two times this many unfinished launches, and then waits for the oldest.
 pub(crate) const LOGGED_LAUNCHES: usize = 2048;
 
+/// The most launches in a graph. The device starts on these while the host records the next.
+pub(crate) const GRAPH_NODES: usize = 64;
+/// The recordings that an instance remembers, and so the most graphs that it has.
+pub(crate) const RECORDINGS: usize = 32;
+/// A graph is built anew after this many updates, since HIP keeps the arguments of each for the graph's life.
+pub(crate) const GRAPH_UPDATES: usize = 1 << 14;
+/// The workspace of the launches in graphs. One that needs more is queued by itself.
+pub(crate) const HELD_WORKSPACE_BYTES: usize = 256 << 10;
+
 /// The pool keeps at most this fraction of the device's memory, for each kind, when it has to allocate.
 pub(crate) const POOL_FRACTION: usize = 4;
 /// The pool has this many sizes between one power of two and the next.

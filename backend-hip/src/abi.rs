@@ -5,7 +5,7 @@
 
 #![allow(non_camel_case_types, non_snake_case, reason = "HIP's own names")]
 
-pub(crate) use std::ffi::{c_char, c_int, c_uint, c_void};
+pub(crate) use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 
 pub(crate) type hipError_t = c_uint;
 pub(crate) type hiprtcResult = c_uint;
@@ -15,6 +15,9 @@ pub(crate) type hipStream_t = *mut c_void;
 pub(crate) type hipEvent_t = *mut c_void;
 pub(crate) type hipModule_t = *mut c_void;
 pub(crate) type hipFunction_t = *mut c_void;
+pub(crate) type hipGraph_t = *mut c_void;
+pub(crate) type hipGraphNode_t = *mut c_void;
+pub(crate) type hipGraphExec_t = *mut c_void;
 pub(crate) type hiprtcProgram = *mut c_void;
 /// ROCm 6 declares this without its outer `const`, and does not write to it either.
 pub(crate) type Strings = *const *const c_char;
@@ -36,6 +39,24 @@ pub(crate) const LAUNCH_BUFFER_POINTER: usize = 1;
 pub(crate) const LAUNCH_BUFFER_SIZE: usize = 2;
 /// Unlike CUDA's, which is null.
 pub(crate) const LAUNCH_END: usize = 3;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct dim3 {
+    pub(crate) x: u32,
+    pub(crate) y: u32,
+    pub(crate) z: u32,
+}
+
+#[repr(C)]
+pub(crate) struct hipKernelNodeParams {
+    pub(crate) blockDim: dim3,
+    pub(crate) extra: *mut *mut c_void,
+    pub(crate) func: *mut c_void,
+    pub(crate) gridDim: dim3,
+    pub(crate) kernelParams: *mut *mut c_void,
+    pub(crate) sharedMemBytes: c_uint,
+}
 
 /// Device properties as they have been laid out since ROCm 6.0, with gaps for the fields that go unread.
 #[repr(C)]
@@ -114,6 +135,17 @@ macro_rules! runtime_functions {
                 hipFunction_t, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, hipStream_t,
                 *mut *mut c_void, *mut *mut c_void
             ) -> hipError_t;
+            fn hipGraphCreate(*mut hipGraph_t, c_uint) -> hipError_t;
+            fn hipGraphAddKernelNode(
+                *mut hipGraphNode_t, hipGraph_t, *const hipGraphNode_t, usize, *const hipKernelNodeParams
+            ) -> hipError_t;
+            fn hipGraphInstantiateWithFlags(*mut hipGraphExec_t, hipGraph_t, c_ulonglong) -> hipError_t;
+            fn hipGraphExecKernelNodeSetParams(
+                hipGraphExec_t, hipGraphNode_t, *const hipKernelNodeParams
+            ) -> hipError_t;
+            fn hipGraphLaunch(hipGraphExec_t, hipStream_t) -> hipError_t;
+            fn hipGraphExecDestroy(hipGraphExec_t) -> hipError_t;
+            fn hipGraphDestroy(hipGraph_t) -> hipError_t;
         }
     };
 }

@@ -5,14 +5,15 @@ use std::ptr::{self, NonNull};
 use std::time::Duration;
 
 use einkorn_backend_gpu::driver::{
-    Compiler, Driver, DriverError, DriverResult, Event, Function, MemoryKind, Module, Properties, Shape,
-    Stream,
+    Compiler, Driver, DriverError, DriverResult, Event, Function, Graph, MemoryKind, Module, Node,
+    Properties, Shape, Stream,
 };
 use einkorn_backend_gpu::vendor::{c_string, from_milliseconds, whole_warps};
 use parking_lot::Mutex;
 
 use crate::Hiprtc;
 use crate::abi::*;
+use crate::launch::{Chain, launch};
 use crate::runtime::{Runtime, call};
 
 /// HIP has no context to retain, so there is nothing to release on drop.
@@ -266,23 +267,27 @@ unsafe impl Driver for HipDriver {
         shape: &Shape,
         parameters: &[u64],
     ) -> DriverResult<()> {
-        let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
-        let mut bytes = size_of_val(parameters);
-        let mut extra: [*mut c_void; 5] = [
-            ptr::without_provenance_mut(LAUNCH_BUFFER_POINTER),
-            parameters.as_ptr().cast_mut().cast(),
-            ptr::without_provenance_mut(LAUNCH_BUFFER_SIZE),
-            (&raw mut bytes).cast(),
-            ptr::without_provenance_mut(LAUNCH_END),
-        ];
-        let (none, extra) = (ptr::null_mut(), extra.as_mut_ptr());
-        // SAFETY: HIP only reads the parameters, and before it returns. The caller promises live handles, and
-        // arguments that suit the kernel.
-        unsafe {
-            call!(
-                self.bind()?,
-                hipModuleLaunchKernel(function.0, gx, gy, gz, bx, by, bz, shared, stream.0, none, extra)
-            )
-        }
+        // SAFETY: the caller promises live handles, and arguments that suit the kernel.
+        unsafe { launch(self.bind()?, stream, &Node { function, shape: *shape, parameters }) }
+    }
+
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph> {
+        // SAFETY: the caller promises valid nodes.
+        unsafe { Chain::create(self.bind()?, nodes) }
+    }
+
+    unsafe fn update_graph(&self, graph: Graph, position: usize, node: &Node<'_>) -> DriverResult<()> {
+        // SAFETY: the caller promises a live graph that no other thread is using, and a valid node.
+        unsafe { Chain::of(graph).update(self.bind()?, position, node) }
+    }
+
+    unsafe fn launch_graph(&self, stream: Stream, graph: Graph) -> DriverResult<()> {
+        // SAFETY: the caller promises live handles, and memory that outlasts the nodes.
+        unsafe { Chain::of(graph).launch(self.bind()?, stream) }
+    }
+
+    unsafe fn destroy_graph(&self, graph: Graph) -> DriverResult<()> {
+        // SAFETY: the caller promises a live graph, and does not use it again.
+        unsafe { Chain::destroy(self.bind()?, graph) }
     }
 }

@@ -6,6 +6,7 @@
 mod abi;
 mod driver;
 mod hiprtc;
+mod launch;
 mod library;
 mod platform;
 mod runtime;

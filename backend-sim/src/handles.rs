@@ -13,7 +13,7 @@ use crate::Monitor;
 
 static NEXT: AtomicUsize = AtomicUsize::new(1);
 
-/// The streams, the events or the modules of one device.
+/// The streams, the events, the graphs or the modules of one device.
 pub(crate) struct Handles<T> {
     what: &'static str,
     items: Mutex<HashMap<usize, Arc<T>>>,

@@ -49,6 +49,8 @@ pub struct Live {
     pub events: usize,
     /// Loaded modules.
     pub modules: usize,
+    /// Graphs.
+    pub graphs: usize,
 }
 
 /// What a device has been asked to do.
@@ -59,8 +61,14 @@ pub struct Counters {
     pub calls: u64,
     /// Translation units compiled.
     pub compilations: u64,
-    /// Kernels queued.
+    /// Kernels queued, singly or in graphs.
     pub launches: u64,
+    /// Graphs built.
+    pub graphs: u64,
+    /// Graphs queued.
+    pub graph_launches: u64,
+    /// Nodes of graphs updated.
+    pub graph_updates: u64,
     /// Allocations made, freed or not.
     pub allocations: u64,
     /// Times that the host waited for a stream or an event.

@@ -16,6 +16,7 @@ mod programs;
 mod random;
 mod reduce;
 mod regressions;
+mod replay;
 mod reproducible;
 mod scan;
 mod scatter;
@@ -53,6 +54,7 @@ fn main() -> std::process::ExitCode {
         programs::CASES,
         reduce::CASES,
         regressions::CASES,
+        replay::CASES,
         reproducible::CASES,
         scan::CASES,
         scatter::CASES,

@@ -66,9 +66,12 @@ template <class T> EK_DEVICE void clear(T& value) {
 
 template <class T> EK_DEVICE T lesser(T a, T b) { return b < a ? b : a; }
 
+// A node of a graph has this plus its position in place of a launch's number.
+constexpr u64 REPLAYED = u64(1) << 63;
+
 // An instance's words in device memory.
 struct Status {
-    // The number of the first launch that failed, or 0.
+    // The number of the first launch that failed, or 0. The next launch changes it to a number that none has.
     u64 failed;
     // The blocks of the running reduction that have finished. It is 0 between launches.
     u32 finished;
@@ -77,6 +80,8 @@ struct Status {
 // What the host reads of that first failure.
 struct Failure {
     u64 sequence, site, values[6];
+    // The graphs that have begun since.
+    u64 skipped_graphs;
 };
 
 struct Launch {
@@ -107,16 +112,25 @@ struct Worker {
     bool rehearsing;
 };
 
-// The word can only change from 0 to this launch's number, so a cached load gives every thread the same answer.
+// During a launch the word changes only from 0 to this launch's number, or from one foreign number to another, so a
+// cached load gives every thread the same answer.
 EK_DEVICE bool is_skipped(const Launch& launch) {
     const u64 failed = launch.status->failed;
-    return failed != 0 && failed != launch.sequence;
+    if (failed == 0 || failed == launch.sequence) return false;
+    const Dim thread = thread_index(), block = block_index();
+    if ((thread.x | thread.y | thread.z | block.x | block.y | block.z) == 0) {
+        // Or a node that has failed would run again in the next graph, where it has the same number.
+        store_relaxed(&launch.status->failed, ~u64(0));
+        u64* graphs = &launch.failure->skipped_graphs;
+        if (launch.sequence == REPLAYED) store_relaxed(graphs, load_relaxed(graphs) + 1);
+    }
+    return true;
 }
 
 EK_COLD void record_failure(Status* status, Failure* failure, u64 sequence, u32 site, u64 a, u64 b, u64 c, u64 d,
                             u64 e, u64 f) {
     if (load_relaxed(&status->failed) != 0 || atomic_cas(&status->failed, u64(0), sequence) != 0) return;
-    *failure = Failure{0, site, {a, b, c, d, e, f}};
+    *failure = Failure{0, site, {a, b, c, d, e, f}, 0};
     store_relaxed(&failure->sequence, sequence);
     // The host must see this no later than the launch's result.
     fence_system();

@@ -11,18 +11,18 @@ use einkorn_core::{Error, Result};
 use smallvec::SmallVec;
 
 use super::line::{Line, State};
-use crate::driver::{DriverError, DriverResult, Function, MemoryKind, Shape};
+use crate::driver::{DriverError, DriverResult, Function, MemoryKind, Node, Shape};
 use crate::geometry::{Geometry, Job, Words, requested_block};
 use crate::gpu::refused;
 use crate::handles::Block;
 use crate::kernels::Request;
 use crate::team::Needs;
-use crate::tunables::POLLING;
+use crate::tunables::{HELD_WORKSPACE_BYTES, POLLING};
 use crate::unit::design::{Design, LAUNCH_WORDS};
 use crate::unit::variant::{Pattern, Variant, item_count};
 
 /// The positions of the fields of `ek::Launch` that follow its two addresses.
-const SEQUENCE: usize = 2;
+pub(super) const SEQUENCE: usize = 2;
 const WORKSPACE: usize = 3;
 const RESULT: usize = 4;
 const POSTED: usize = 5;
@@ -41,6 +41,15 @@ impl Loans<'_> {
         let address = block.address;
         self.blocks.push(block);
         Ok(address)
+    }
+
+    fn workspace(&mut self, bytes: usize, zeroed: bool) -> Result<NonNull<u8>> {
+        let (line, workspace) = (self.line, self.borrow(MemoryKind::Device, bytes)?);
+        if zeroed {
+            // SAFETY: the stream is live, and the block is this launch's.
+            line.check(unsafe { line.driver().zero(line.stream, workspace, bytes) })?;
+        }
+        Ok(workspace)
     }
 
     /// Queues a copy of `words` to the device, by way of page-locked memory, so that the host does not wait.
@@ -108,7 +117,17 @@ impl Line {
 
         let to_host = matches!(launch.result, Destination::Host(_));
         let waits = to_host || launch.tuning.synchronous;
+        let workspace = job.workspace_bytes(&geometry);
+        // A graph has only kernels, so a launch that needs a copy or zeros first stays out of it.
+        let room = if pattern.is_tiled() { 0 } else { HELD_WORKSPACE_BYTES };
+        let held = self.is_replaying() && !waits && !job.design.staged && workspace <= room;
+        if workspace > 0 && !held {
+            words[WORKSPACE] = word(loans.workspace(workspace, pattern.is_tiled())?);
+        }
         let mut state = self.state.lock();
+        if !held {
+            self.queue_held(&mut state);
+        }
         if self.has_failed() {
             // The kernel would return at once.
             return if waits { Err(self.deliver(&mut state)) } else { Ok(()) };
@@ -120,14 +139,24 @@ impl Line {
         if let Some(mailbox) = &mailbox {
             (words[RESULT], words[POSTED]) = (mailbox.word(), 1);
         }
+        if workspace > 0 && held {
+            words[WORKSPACE] = self.held_workspace(&mut state, launch.label)?;
+        }
         state.sequence += 1;
         let sequence = state.sequence;
-        words[SEQUENCE] = sequence;
         state.log.push(sequence, launch, variant);
+        if held {
+            words[SEQUENCE] = Self::next_position(&state);
+            let node = Node { function: kernel.function, shape: geometry.shape, parameters: &words };
+            // SAFETY: as below. It has no loans, and views and the arena are freed in the stream's order.
+            unsafe { self.hold(&mut state, node) };
+            return Ok(());
+        }
+        words[SEQUENCE] = sequence;
         // SAFETY: the words are the arguments that `unit::source` declares, and the caller vouches for the views.
         if let Err(error) = unsafe { self.queue(&mut state, kernel.function, &geometry.shape, &words) } {
             // The kernel may have been queued all the same, and must not outlive the memory that it uses.
-            let _ = self.drain();
+            let _ = self.drain_queued();
             state.mailboxes.extend(mailbox);
             return Err(refused(launch, error.to_string()));
         }
@@ -140,7 +169,7 @@ impl Line {
         unsafe { self.finish(&job, sequence, mailbox) }
     }
 
-    /// Appends the kernel's arguments, all but the launch's number and its mailbox.
+    /// Appends the kernel's arguments, all but the launch's number, its workspace and its mailbox.
     fn arguments(
         &self,
         job: &Job<'_>,
@@ -164,14 +193,6 @@ impl Line {
         words.extend(design.restricted.iter().map(|&view| captures[launch.program.views[view].word]));
         if let (Destination::Device(address), 1..) = (launch.result, design.value_bytes) {
             words[RESULT] = word(address);
-        }
-        if let bytes @ 1.. = job.workspace_bytes(geometry) {
-            let workspace = loans.borrow(MemoryKind::Device, bytes)?;
-            words[WORKSPACE] = word(workspace);
-            if job.variant.pattern.is_tiled() {
-                // SAFETY: the stream is live, and the block is this launch's.
-                self.check(unsafe { self.driver().zero(self.stream, workspace, bytes) })?;
-            }
         }
         Ok(())
     }
@@ -213,7 +234,7 @@ impl Line {
             && self.host_kind() == MemoryKind::PageLocked;
         let posted = mailbox.as_ref().map(|mailbox| posted(mailbox, job.design));
         let arrived = polls && posted.is_some_and(|posted| self.poll(posted));
-        let waited = if arrived { Ok(()) } else { self.check(self.drain()) };
+        let waited = if arrived { Ok(()) } else { self.check(self.drain_queued()) };
 
         let mut state = self.state.lock();
         let settled = waited.and_then(|()| self.settle(&mut state, sequence));
@@ -231,8 +252,13 @@ impl Line {
         outcome
     }
 
+    /// A block from the pool. No held launch uses one, so they stay held.
+    pub(crate) fn take_block(&self, kind: MemoryKind, bytes: usize) -> DriverResult<Block> {
+        self.gpu.pool.take(kind, bytes, self.stream)
+    }
+
     pub(super) fn take(&self, label: &str, kind: MemoryKind, bytes: usize) -> Result<Block> {
-        match self.gpu.pool.take(kind, bytes, self.stream) {
+        match self.take_block(kind, bytes) {
             Err(DriverError::OutOfMemory) => {
                 let memory = (self.gpu.family.memory_name)(kind).to_owned();
                 Err(Error::OutOfMemory { label: label.to_owned(), memory, bytes })

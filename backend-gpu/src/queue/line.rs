@@ -6,12 +6,13 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use einkorn_core::{Error, Result};
 use parking_lot::Mutex;
 
 use super::log::{Failure, Log};
+use super::replay::Replays;
 use super::timers::Timers;
 use crate::driver::{Driver, DriverResult, MemoryKind, Stream};
 use crate::gpu::{Gpu, report};
@@ -23,13 +24,17 @@ const STATUS_BYTES: usize = 16;
 
 pub(crate) struct Line {
     pub(super) gpu: Arc<Gpu>,
-    /// It is live until `self` is dropped.
-    pub(crate) stream: Stream,
+    /// It is live until `self` is dropped. Held launches are not on it yet: [`stream`](Self::stream) queues them.
+    pub(super) stream: Stream,
     owns_stream: bool,
     /// `ek::Status`, and then `ek::Failure`. Both are there once `open` has returned.
     words: Vec<Block>,
     /// Held while a launch is numbered and queued, so that the numbers follow the stream's order.
     pub(super) state: Mutex<State>,
+    /// The thread whose launches are held, or 0.
+    pub(super) replayer: AtomicUsize,
+    /// Whether any launch is held. It changes under the lock, and is cleared only when they have been queued.
+    pub(super) holds: AtomicBool,
 }
 
 #[derive(Default)]
@@ -46,6 +51,9 @@ pub(super) struct State {
     /// The memory for scratch at level 1.
     pub(super) arena: Option<Block>,
     pub(super) timers: Option<Timers>,
+    pub(super) replays: Replays,
+    /// A failure that the host has met, which the record then only stands for.
+    refusal: Option<Error>,
 }
 
 impl Line {
@@ -53,8 +61,15 @@ impl Line {
     ///
     /// The stream is one of this device, and stays live until the line is dropped, which destroys it if it is `owned`.
     pub(super) unsafe fn open(gpu: &Arc<Gpu>, stream: Stream, owned: bool) -> DriverResult<Self> {
-        let mut line =
-            Self { gpu: gpu.clone(), stream, owns_stream: owned, words: vec![], state: Mutex::default() };
+        let mut line = Self {
+            gpu: gpu.clone(),
+            stream,
+            owns_stream: owned,
+            words: vec![],
+            state: Mutex::default(),
+            replayer: AtomicUsize::new(0),
+            holds: AtomicBool::new(false),
+        };
         line.words.push(gpu.pool.take(MemoryKind::Device, STATUS_BYTES, stream)?);
         line.words.push(gpu.pool.take(line.host_kind(), size_of::<Failure>(), stream)?);
         line.clear_failure()?;
@@ -82,14 +97,20 @@ impl Line {
         [self.words[0].word(), self.words[1].word()]
     }
 
-    /// The present end of the stream.
+    /// The present end of the stream, before any held launch.
     pub(super) fn point(&self, timed: bool) -> DriverResult<Point> {
         // SAFETY: the stream is live.
         unsafe { Point::at_end(&self.gpu.driver, self.stream, timed) }
     }
 
-    /// Waits for the stream, and leaves any failure where it is.
+    /// Waits for every launch so far, and leaves any failure where it is. The state is not locked.
     pub(crate) fn drain(&self) -> DriverResult<()> {
+        self.flush();
+        self.drain_queued()
+    }
+
+    /// The same, but held launches stay held.
+    pub(super) fn drain_queued(&self) -> DriverResult<()> {
         // SAFETY: the stream is live.
         unsafe { self.driver().wait_stream(self.stream) }
     }
@@ -107,6 +128,17 @@ impl Line {
     #[inline]
     pub(super) fn has_failed(&self) -> bool {
         self.failed_launch().load(Ordering::Acquire) != 0
+    }
+
+    /// Makes the instance fail, unless it has, for launches that were accepted and then could not be queued.
+    #[cold]
+    pub(super) fn fail(&self, state: &mut State, error: Error) {
+        // This fails only on a ruined device, which runs nothing, and so cannot write the record either.
+        let _ = self.drain_queued();
+        if !self.has_failed() {
+            state.refusal = Some(error);
+            self.failed_launch().store(u64::MAX, Ordering::Release);
+        }
     }
 
     /// No launch is pending when this is called.
@@ -139,25 +171,31 @@ impl Line {
     #[cold]
     pub(super) fn deliver(&self, state: &mut State) -> Error {
         // The lock keeps other threads from launching, and what they have queued returns at once.
-        if let Err(error) = self.check(self.drain()) {
+        self.queue_held(state);
+        if let Err(error) = self.check(self.drain_queued()) {
             return error;
         }
-        // SAFETY: the stream is idle, so the record is complete and nothing writes it.
-        let failure = unsafe { self.failure().read() };
+        // SAFETY: the stream is idle and the host has not written the record, so an item has, and it is complete.
+        let failure = state.refusal.is_none().then(|| unsafe { self.failure().read() });
         if let Err(error) = self.check(self.clear_failure()) {
             return error;
         }
-        let error = state.log.explain(&failure).unwrap_or_else(|| Error::Backend {
-            backend: self.gpu.family.name.to_owned(),
-            message: "the record of failures has been overwritten, as by an unchecked access".to_owned(),
+        let explained = match failure {
+            Some(failure) => state.log.explain(&failure),
+            None => state.refusal.take().map(|error| (u64::MAX, error)),
+        };
+        state.log.forget(u64::MAX);
+        let (failed, error) = explained.unwrap_or_else(|| {
+            let message = "the record of failures has been overwritten, as by an unchecked access".to_owned();
+            (0, Error::Backend { backend: self.gpu.family.name.to_owned(), message })
         });
-        for (_, spoiled) in state.awaited.iter_mut().filter(|(sequence, _)| *sequence >= failure.sequence) {
+        for (_, spoiled) in state.awaited.iter_mut().filter(|(sequence, _)| *sequence >= failed) {
             spoiled.get_or_insert_with(|| error.clone());
         }
         error
     }
 
-    /// Keeps the log short in a program that launches without ever waiting.
+    /// Keeps the log short in a program that launches without ever waiting. Every launch so far has been queued.
     #[inline]
     pub(super) fn bound_log(&self, state: &mut State) -> DriverResult<()> {
         if state.sequence
@@ -179,8 +217,9 @@ impl Drop for Line {
     fn drop(&mut self) {
         // These calls fail only on a ruined device, which runs nothing, and `Queue::close` has reported that.
         let _ = self.drain();
-        let State { mailboxes, arena, .. } = self.state.get_mut();
-        for block in self.words.drain(..).chain(mailboxes.drain(..)).chain(arena.take()) {
+        let State { mailboxes, arena, replays, .. } = self.state.get_mut();
+        let workspace = std::mem::take(replays).workspace;
+        for block in self.words.drain(..).chain(mailboxes.drain(..)).chain(arena.take()).chain(workspace) {
             // SAFETY: the blocks are from this pool, and the stream is idle.
             unsafe { self.gpu.pool.give(block, None) };
         }

@@ -1,6 +1,7 @@
 //! What an instance remembers of its unfinished launches, so that it can explain a failure in one.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use einkorn_core::Error;
@@ -10,13 +11,17 @@ use einkorn_core::ir::{FAILURE_VALUES, Program, Scalar, Type};
 use crate::unit::index_type;
 use crate::unit::variant::Variant;
 
+/// The device library's `ek::REPLAYED`.
+pub(super) const REPLAYED: u64 = 1 << 63;
+
 /// The device library's `ek::Failure`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Failure {
-    pub(super) sequence: u64,
+    sequence: u64,
     site: u64,
     values: [u64; FAILURE_VALUES],
+    skipped_graphs: u64,
 }
 
 /// The entries, and what they have of varying length, each in order. Once grown it allocates no more.
@@ -26,6 +31,8 @@ pub(super) struct Log {
     labels: VecDeque<u8>,
     views: VecDeque<Arc<str>>,
     axes: VecDeque<Axis>,
+    /// The numbers of the launches in each graph that has been queued.
+    graphs: VecDeque<RangeInclusive<u64>>,
 }
 
 struct Entry {
@@ -48,6 +55,10 @@ impl Log {
         self.entries.push_back(Entry { sequence, program: launch.program, order: variant.order, lengths });
     }
 
+    pub(super) fn push_graph(&mut self, launches: RangeInclusive<u64>) {
+        self.graphs.push_back(launches);
+    }
+
     /// Forgets the launches up to and including number `sequence`.
     pub(super) fn forget(&mut self, sequence: u64) {
         let mut total = [0; 3];
@@ -57,18 +68,27 @@ impl Log {
         self.labels.drain(..total[0]);
         self.views.drain(..total[1]);
         self.axes.drain(..total[2]);
+        while self.graphs.pop_front_if(|graph| *graph.end() <= sequence).is_some() {}
     }
 
-    /// The error that a failure stands for, unless no logged launch can have left it. The log is then empty.
-    pub(super) fn explain(&mut self, failure: &Failure) -> Option<Error> {
-        self.forget(failure.sequence - 1);
-        let error = self.explain_first(failure);
-        self.forget(u64::MAX);
-        error
+    /// The number of the launch that left a failure, and its error, unless no logged launch can have left it.
+    /// The stream is idle.
+    pub(super) fn explain(&mut self, failure: &Failure) -> Option<(u64, Error)> {
+        let sequence = match failure.sequence.checked_sub(REPLAYED) {
+            Some(position) => self
+                .graphs
+                .iter()
+                .nth_back(failure.skipped_graphs as usize)?
+                .clone()
+                .nth(position as usize)?,
+            None => failure.sequence,
+        };
+        self.forget(sequence - 1);
+        Some((sequence, self.explain_first(sequence, failure)?))
     }
 
-    fn explain_first(&self, failure: &Failure) -> Option<Error> {
-        let entry = self.entries.front().filter(|entry| entry.sequence == failure.sequence)?;
+    fn explain_first(&self, sequence: u64, failure: &Failure) -> Option<Error> {
+        let entry = self.entries.front().filter(|entry| entry.sequence == sequence)?;
         let [label, views, rank] = entry.lengths;
         let label: Vec<_> = self.labels.range(..label).copied().collect();
         let view = |number: u64| {

@@ -1,8 +1,10 @@
 //! The executor: one stream on one device.
 
+mod graphs;
 mod launch;
 mod line;
 mod log;
+mod replay;
 mod team;
 mod timers;
 
@@ -138,6 +140,7 @@ unsafe impl Executor for Queue {
 
     fn marker(&self) -> Result<Option<Arc<dyn Marker>>> {
         let Some(line) = self.line() else { return Ok(None) };
+        line.flush();
         Ok(Some(Arc::new(GpuMarker { point: line.check(line.point(false))?, backend: self.identity.name })))
     }
 
@@ -147,7 +150,7 @@ unsafe impl Executor for Queue {
         match (own, self.line()) {
             (Some(own), Some(line)) => {
                 // SAFETY: the stream and the event are live ones of this driver.
-                line.check(unsafe { line.driver().queue_wait(line.stream, own.point.event) })
+                line.check(unsafe { line.driver().queue_wait(line.stream(), own.point.event) })
             }
             _ => marker.wait(),
         }
@@ -160,7 +163,7 @@ unsafe impl Executor for Queue {
     unsafe fn queue_copy(&self, destination: NonNull<u8>, source: NonNull<u8>, bytes: usize) -> Result<()> {
         let line = self.open_line("copy on", self.identity.name)?;
         // SAFETY: the stream is live, and the caller vouches for the memory.
-        line.check(unsafe { line.driver().copy(line.stream, destination, source, bytes) })
+        line.check(unsafe { line.driver().copy(line.stream(), destination, source, bytes) })
     }
 
     fn new_instance(&self) -> Result<Option<Memory>> {
@@ -168,7 +171,7 @@ unsafe impl Executor for Queue {
     }
 
     fn raw_stream(&self) -> Option<NonNull<c_void>> {
-        NonNull::new(self.line()?.stream.0)
+        NonNull::new(self.line()?.stream().0)
     }
 }
 
@@ -182,6 +185,16 @@ impl Device for Queue {
         let (device, settings) = (self.gpu.driver.properties(), self.gpu.family.context.settings());
         let needs = Needs::new(program, parameters, request, device, settings.get_reproducible());
         needs.expect("a kernel that takes a team has a team's program").limits()
+    }
+
+    fn begin_replay(&self) -> bool {
+        self.line().is_some_and(|line| line.begin_replay())
+    }
+
+    fn end_replay(&self) {
+        if let Some(line) = self.line() {
+            line.end_replay();
+        }
     }
 
     fn release_scratch(&self) -> usize {

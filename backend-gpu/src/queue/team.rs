@@ -58,6 +58,7 @@ impl Line {
     pub(super) fn release_arena(&self, state: &mut State) -> usize {
         let Some(arena) = state.arena.take() else { return 0 };
         let bytes = arena.bytes;
+        self.queue_held(state);
         // SAFETY: every launch that uses it has been queued, and the line forgets its stream when dropped.
         unsafe { self.gpu.pool.give(arena, Some(self.stream)) };
         bytes

@@ -9,7 +9,7 @@
 use std::ptr::NonNull;
 
 use einkorn_backend_gpu::driver::{
-    CompileOptions, Compiler, Driver, DriverError, Function, MemoryKind, Module, Shape, Stream,
+    CompileOptions, Compiler, Driver, DriverError, Function, MemoryKind, Module, Node, Shape, Stream,
 };
 
 pub const KERNELS: [&str; 7] = ["axpy", "groups", "fill_shared", "atomics", "relay", "arithmetic", "library"];
@@ -48,6 +48,7 @@ pub fn check_driver(driver: &dyn Driver) {
     shared_memory(&mut bench);
     atomics(&mut bench);
     arithmetic(&mut bench);
+    graphs(&mut bench);
     // A thread that has never seen the device.
     std::thread::scope(|scope| scope.spawn(|| events(&mut Bench::new(driver))).join().unwrap());
 }
@@ -231,5 +232,42 @@ fn events(bench: &mut Bench) {
         assert!(driver.is_reached(end).unwrap() && driver.is_idle(other.stream).unwrap());
         assert!(!driver.elapsed(start, end).unwrap().is_zero());
         [start, end, done].into_iter().for_each(|event| driver.destroy_event(event).unwrap());
+    }
+}
+
+fn graphs(bench: &mut Bench) {
+    let (driver, stream) = (bench.driver, bench.stream);
+    let (axpy, fill) = (bench.load("axpy"), bench.load("fill_shared"));
+    let [x, y, z] =
+        [1.0_f64, 0.0, 0.0].map(|value| bench.upload(MemoryKind::Device, &[value.to_bits(); 512]));
+    let (sum, bytes) = (bench.upload(MemoryKind::Device, &[0]), driver.properties().shared_per_block as u32);
+    let node = |function, shape, parameters| Node { function, shape, parameters };
+    let (one, words) = (1.0_f64.to_bits(), u64::from(bytes / 8));
+    let mut arguments = [[y, x, one, 512], [x, y, one, 512]];
+    let (few, many, changed) = ([sum, 4], [sum, words], [z, y, 2.0_f64.to_bits(), 500]);
+    unsafe {
+        driver.allow_shared(fill, bytes).unwrap();
+        let graph = driver.create_graph(&[
+            Node { function: axpy, shape: line(2, 256), parameters: &arguments[0] },
+            Node { function: axpy, shape: line(2, 256), parameters: &arguments[1] },
+            node(fill, Shape { shared_bytes: 32, ..line(1, 256) }, &few),
+        ]);
+        let graph = graph.unwrap();
+        std::hint::black_box(&mut arguments).fill([0; 4]);
+        // Each node needs the one before it: x and y run through the Fibonacci numbers.
+        (0..10).for_each(|_| driver.launch_graph(stream, graph).unwrap());
+        // Those launches may still be queued, and must not see these.
+        driver.update_graph(graph, 1, &node(axpy, line(3, 64), &changed)).unwrap();
+        driver
+            .update_graph(graph, 2, &node(fill, Shape { shared_bytes: bytes, ..line(2, 256) }, &many))
+            .unwrap();
+        driver.launch_graph(stream, graph).unwrap();
+        bench.launch(axpy, line(2, 256), &[z, x, one, 512]);
+
+        let all = |value: f64, count| vec![value.to_bits(); count];
+        assert_eq!([bench.download(x, 512), bench.download(y, 512)], [all(10946.0, 512), all(17711.0, 512)]);
+        assert_eq!(bench.download(z, 512), [all(46368.0, 500), all(10946.0, 12)].concat());
+        assert_eq!(bench.download(sum, 1), [10 * 6 + words * (words - 1)]);
+        driver.destroy_graph(graph).unwrap();
     }
 }

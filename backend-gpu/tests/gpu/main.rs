@@ -6,4 +6,5 @@ mod ir;
 mod memory;
 mod patterns;
 mod printer;
+mod replay;
 mod rig;

@@ -6,7 +6,7 @@ mod theirs {
     include!(env!("BINDINGS"));
 }
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 use std::mem::{align_of, offset_of, size_of};
 
 // The type names in our lists of functions now mean the published types.
@@ -32,7 +32,7 @@ macro_rules! layouts {
 }
 layouts! {
     hipError_t hiprtcResult hipMemcpyKind hipFunction_attribute hipStream_t hipEvent_t hipModule_t hipFunction_t
-    hiprtcProgram hipDeviceProp_tR0600
+    hipGraph_t hipGraphNode_t hipGraphExec_t hiprtcProgram dim3 hipKernelNodeParams hipDeviceProp_tR0600
 }
 
 const fn size<S, F>(_: fn(S) -> F) -> usize {
@@ -40,17 +40,19 @@ const fn size<S, F>(_: fn(S) -> F) -> usize {
 }
 
 macro_rules! fields {
-    ($($name:ident)*) => {$(
+    ($record:ident: $($name:ident)*) => {$(
         const _: () = {
-            type Ours = ours::hipDeviceProp_tR0600;
-            type Theirs = theirs::hipDeviceProp_tR0600;
+            type Ours = ours::$record;
+            type Theirs = theirs::$record;
             assert!(offset_of!(Ours, $name) == offset_of!(Theirs, $name));
             assert!(size(|all: Ours| all.$name) == size(|all: Theirs| all.$name));
         };
     )*};
 }
+fields!(dim3: x y z);
+fields!(hipKernelNodeParams: blockDim extra func gridDim kernelParams sharedMemBytes);
 fields! {
-    name totalGlobalMem sharedMemPerBlock warpSize maxThreadsPerBlock maxThreadsDim maxGridSize
+    hipDeviceProp_tR0600: name totalGlobalMem sharedMemPerBlock warpSize maxThreadsPerBlock maxThreadsDim maxGridSize
     multiProcessorCount maxThreadsPerMultiProcessor gcnArchName maxSharedMemoryPerMultiProcessor
 }
 

@@ -20,6 +20,7 @@ use crate::Sanitizer;
 use crate::module::Kernel;
 use crate::stream::Health;
 
+#[derive(Clone)]
 pub(crate) struct Launch {
     pub(crate) kernel: Arc<Kernel>,
     pub(crate) shape: Shape,

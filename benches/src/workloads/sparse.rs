@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use einkorn::prelude::*;
+use einkorn::{DefaultSpace, Tuned};
 use rayon::prelude::*;
 
 use crate::inputs::{each, input, vector};
@@ -75,7 +76,20 @@ const SIDE: usize = 32;
 const ROWS: usize = SIDE * SIDE * SIDE;
 const ITERATIONS: u32 = 50;
 
-/// Conjugate gradients on the 7-point Poisson operator, with zero outside the cube.
+/// One row of the 7-point Poisson operator, with zero outside the cube.
+#[device]
+fn poisson(p: ViewRef<'_, f64, 1>, i: usize) -> f64 {
+    let (a, b, c) = (i % SIDE, i / SIDE % SIDE, i / (SIDE * SIDE));
+    6.0 * p[i]
+        - (if a > 0 { p[i - 1] } else { 0.0 })
+        - (if a < SIDE - 1 { p[i + 1] } else { 0.0 })
+        - (if b > 0 { p[i - SIDE] } else { 0.0 })
+        - (if b < SIDE - 1 { p[i + SIDE] } else { 0.0 })
+        - (if c > 0 { p[i - SIDE * SIDE] } else { 0.0 })
+        - (if c < SIDE - 1 { p[i + SIDE * SIDE] } else { 0.0 })
+}
+
+/// Conjugate gradients on that operator: with scalars on the host, on the device, and replayed in batches.
 pub fn conjugate_gradients(bench: &Bench<'_>) -> Result<()> {
     let space = bench.space;
     let zeros = |label| View::<f64, 1>::zeros(space, label, [ROWS]);
@@ -93,16 +107,10 @@ pub fn conjugate_gradients(bench: &Bench<'_>) -> Result<()> {
     let solve = |[x, r, p, q]: &mut [View<f64, 1>; 4]| {
         let mut norm = first_norm;
         for _ in 0..ITERATIONS {
+            let operand = p.view();
             let apply = kernel!(|i| {
-                let (a, b, c) = (i % SIDE, i / SIDE % SIDE, i / (SIDE * SIDE));
-                q[i] = 6.0 * p[i]
-                    - (if a > 0 { p[i - 1] } else { 0.0 })
-                    - (if a < SIDE - 1 { p[i + 1] } else { 0.0 })
-                    - (if b > 0 { p[i - SIDE] } else { 0.0 })
-                    - (if b < SIDE - 1 { p[i + SIDE] } else { 0.0 })
-                    - (if c > 0 { p[i - SIDE * SIDE] } else { 0.0 })
-                    - (if c < SIDE - 1 { p[i + SIDE * SIDE] } else { 0.0 });
-                p[i] * q[i]
+                q[i] = poisson(operand, i);
+                operand[i] * q[i]
             });
             let curvature: f64 = space.parallel_reduce("apply", 0..ROWS, Sum, apply)?;
             let step = norm / curvature;
@@ -118,12 +126,72 @@ pub fn conjugate_gradients(bench: &Bench<'_>) -> Result<()> {
         }
         Ok(())
     };
-    let samples = bench.time_from(&mut vectors, ITERATIONS, reset, solve)?;
-
     let expected = reference_solution();
-    let error: Vec<f64> =
-        vectors[0].to_vec()?.iter().zip(&expected).map(|(got, expected)| got - expected).collect();
-    samples.report("plain", 0, (dot(&error, &error) / dot(&expected, &expected)).sqrt() < 1e-9)
+    let is_valid = |x: Vec<f64>| {
+        let error: Vec<f64> = x.iter().zip(&expected).map(|(got, expected)| got - expected).collect();
+        (dot(&error, &error) / dot(&expected, &expected)).sqrt() < 1e-9
+    };
+    let samples = bench.time_from(&mut vectors, ITERATIONS, reset, solve)?;
+    samples.report("plain", 0, is_valid(vectors[0].to_vec()?))?;
+
+    let scalar = |label| View::<f64, 1>::zeros(space, label, [1]);
+    let mut state = (vectors, [scalar("norm")?, scalar("next norm")?, scalar("curvature")?]);
+    let reset = |(vectors, [norm, ..]): &mut OnDevice| reset(vectors).and_then(|()| norm.set(0, first_norm));
+    let mut variant = |name: &str, solve: &dyn Fn(&mut OnDevice) -> einkorn::Result<()>| {
+        let samples = bench.time_from(&mut state, ITERATIONS, reset, solve)?;
+        samples.report(name, 0, is_valid(state.0[0].to_vec()?))
+    };
+    variant("device_scalars", &|state| iterate(space, state, 0..ROWS, ITERATIONS))?;
+    for batch in [1, 10, ITERATIONS] {
+        variant(&format!("replay_{batch}"), &|state| {
+            (0..ITERATIONS / batch)
+                .try_for_each(|_| space.replay("batch", || iterate(space, state, 0..ROWS, batch)))
+        })?;
+    }
+    // One item a thread, as in the peer.
+    for tile in [256, 512] {
+        let rows = Tuned::new(0..ROWS).tile([tile]);
+        variant(&format!("replay_10_tile_{tile}"), &|state| {
+            (0..ITERATIONS / 10)
+                .try_for_each(|_| space.replay("batch", || iterate(space, state, rows.clone(), 10)))
+        })?;
+    }
+    Ok(())
+}
+
+/// The solver's vectors and its scalars.
+type OnDevice = ([View<f64, 1>; 4], [View<f64, 1>; 3]);
+
+/// Iterations that never wait for the device.
+fn iterate(
+    space: &DefaultSpace,
+    state: &mut OnDevice,
+    rows: impl Policy<Index = usize, Extra = ()> + Clone,
+    iterations: u32,
+) -> einkorn::Result<()> {
+    let ([x, r, p, q], [norm, next_norm, curvature]) = state;
+    for _ in 0..iterations {
+        let operand = p.view();
+        let apply = kernel!(|i| {
+            q[i] = poisson(operand, i);
+            operand[i] * q[i]
+        });
+        space.parallel_reduce_into("apply", rows.clone(), Sum, apply, &mut *curvature)?;
+        let update = kernel!(|i| {
+            let step = norm[0] / curvature[0];
+            x[i] += step * p[i];
+            r[i] -= step * q[i];
+            r[i] * r[i]
+        });
+        space.parallel_reduce_into("update", rows.clone(), Sum, update, &mut *next_norm)?;
+        space.parallel_for(
+            "direction",
+            rows.clone(),
+            kernel!(|i| p[i] = r[i] + next_norm[0] / norm[0] * p[i]),
+        )?;
+        std::mem::swap(norm, next_norm);
+    }
+    Ok(())
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

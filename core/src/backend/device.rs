@@ -26,6 +26,15 @@ pub trait Device: Sync {
 
     /// Gives back the memory of scratch at level 1, in the instance's order, and returns its bytes.
     fn release_scratch(&self) -> usize;
+
+    /// Lets the device hold back this thread's launches, to queue them as one, and says whether it will. Any other
+    /// use of the instance must come after them all the same.
+    fn begin_replay(&self) -> bool {
+        false
+    }
+
+    /// Queues what has been held back. It follows each `begin_replay` that returned true, on the same thread.
+    fn end_replay(&self) {}
 }
 
 /// One launch.

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::mem::MaybeUninit;
 
+use super::replay::Replay;
 use super::{DefaultMemory, Event, MemorySpace};
 use crate::backend::{Instance, Memory};
 use crate::tools::{Region, Section};
@@ -150,6 +151,34 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     {
         let total = &mut total.as_view_mut().raw;
         launch::parallel_scan(self.instance(), label, policy, &mut reducer, (values, receiver), total)
+    }
+
+    /// Calls `launches`, and on a GPU queues the launches that it makes on this instance as one graph.
+    ///
+    /// It changes only the cost. The closure runs every time and may do anything, so values and views can differ from
+    /// one call to the next: the instance keeps the graphs of recent calls, and updates the arguments that have
+    /// changed. A call that waits, copies or frees ends one graph and begins the next. On the host it only calls the
+    /// closure. Profiling tools see a region called `label`.
+    ///
+    /// ```
+    /// # use einkorn_core::{ExecutionSpace, Result, View, kernel};
+    /// fn decay<S: ExecutionSpace>(space: &S, u: &mut View<f64, 1, S::Memory>, steps: &[f64]) -> Result<()> {
+    ///     let mut rate = View::<f64, 1, _>::zeros(space.memory(), "rate", u.extents())?;
+    ///     for &dt in steps {
+    ///         space.replay("step", || {
+    ///             space.parallel_for("rate", 0..u.len(), kernel!(|i| rate[i] = -u[i] * u[i]))?;
+    ///             space.parallel_for("advance", 0..u.len(), kernel!(|i| u[i] += dt * rate[i]))
+    ///         })?;
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    #[inline]
+    fn replay<T>(&self, label: &str, launches: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.instance().context().admit("replay", label)?;
+        let _region = self.region(label);
+        let _replay = Replay::begin(self.instance());
+        launches()
     }
 
     /// Frees the memory that this instance has kept for [`Scratch`](crate::Scratch), and returns its bytes. On a GPU

@@ -3,6 +3,7 @@
 mod event;
 mod execution;
 mod memory;
+mod replay;
 
 pub use event::Event;
 pub use execution::{DefaultSpace, ExecutionSpace};

@@ -11,6 +11,7 @@
 mod abi;
 mod compiler;
 mod harness;
+mod launch;
 mod runtime;
 mod state;
 
@@ -20,12 +21,18 @@ pub use harness::{Control, install};
 mod signatures {
     use crate::abi::*;
 
+    mod exports {
+        pub(super) use crate::compiler::*;
+        pub(super) use crate::launch::*;
+        pub(super) use crate::runtime::*;
+    }
+
     macro_rules! check {
-        ($module:ident $(fn $name:ident($($argument:ty),*) -> $result:ty;)*) => {
-            $(const _: unsafe extern "C" fn($($argument),*) -> $result = crate::$module::$name;)*
+        ($(fn $name:ident($($argument:ty),*) -> $result:ty;)*) => {
+            $(const _: unsafe extern "C" fn($($argument),*) -> $result = exports::$name;)*
         };
     }
-    runtime_functions!(check!(runtime));
-    compiler_functions!(check!(compiler));
-    comgr_functions!(check!(compiler));
+    runtime_functions!(check!());
+    compiler_functions!(check!());
+    comgr_functions!(check!());
 }

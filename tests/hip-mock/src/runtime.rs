@@ -1,4 +1,4 @@
-//! The calls of `libamdhip64`.
+//! The calls of `libamdhip64`, all but those that launch kernels.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use einkorn_backend_gpu::driver::{Driver, Event, Function, MemoryKind, Module, Shape, Stream};
+use einkorn_backend_gpu::driver::{Driver, Event, Function, MemoryKind, Module, Stream};
 use einkorn_backend_gpu::vendor::text_at;
 use parking_lot::Mutex;
 
@@ -16,7 +16,7 @@ use crate::compiler::PRELUDE;
 use crate::state::*;
 
 /// The shared memory that HIP's `__syncthreads_or` takes from a block. Any kernel may contain it.
-const STATIC_SHARED: usize = 256;
+pub(crate) const STATIC_SHARED: usize = 256;
 
 /// A module. The simulator needs a kernel's name to load it, so that waits for `hipModuleGetFunction`.
 struct Code {
@@ -25,15 +25,15 @@ struct Code {
 }
 
 #[derive(Clone, Copy)]
-struct Kernel {
+pub(crate) struct Kernel {
     module: Module,
-    function: Function,
+    pub(crate) function: Function,
     thread_limit: u32,
 }
 
 static MODULES: LazyLock<Mutex<HashMap<usize, Code>>> = LazyLock::new(Mutex::default);
 
-fn kernel(handle: hipFunction_t) -> Outcome<Kernel> {
+pub(crate) fn kernel(handle: hipFunction_t) -> Outcome<Kernel> {
     let modules = MODULES.lock();
     let mut all =
         modules.iter().flat_map(|(&module, code)| code.kernels.iter().map(move |kernel| (module, kernel)));
@@ -44,7 +44,7 @@ fn kernel(handle: hipFunction_t) -> Outcome<Kernel> {
     Ok(*kernel)
 }
 
-fn stream(handle: hipStream_t) -> Outcome<Stream> {
+pub(crate) fn stream(handle: hipStream_t) -> Outcome<Stream> {
     known(Kind::Stream, handle).map(Stream)
 }
 
@@ -61,7 +61,7 @@ fn allocate(kind: MemoryKind, bytes: usize) -> Outcome<*mut c_void> {
     Ok(hand_out(Kind::Memory(kind), device()?.allocate(kind, bytes)?.as_ptr().cast()))
 }
 
-fn flags_are(given: c_uint, modelled: c_uint) -> Outcome {
+pub(crate) fn flags_are(given: c_uint, modelled: c_uint) -> Outcome {
     require(
         given == modelled,
         INVALID_VALUE,
@@ -318,37 +318,5 @@ exports! {
         let shared = u32::try_from(shared + STATIC_SHARED).unwrap_or(u32::MAX);
         *out = device()?.blocks_per_unit(function, thread_limit.min(threads as u32), shared)? as c_int;
         Ok(())
-    }
-
-    fn hipModuleLaunchKernel(
-        function: hipFunction_t,
-        gx: c_uint,
-        gy: c_uint,
-        gz: c_uint,
-        bx: c_uint,
-        by: c_uint,
-        bz: c_uint,
-        shared_bytes: c_uint,
-        on: hipStream_t,
-        arguments: *mut *mut c_void,
-        extra: *mut *mut c_void,
-    ) {
-        let (device, shape) = (device()?, Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes });
-        let threads = [gx, gy, gz, bx, by, bz].into_iter().try_fold(1_u32, u32::checked_mul);
-        let geometry = format_args!("{shape:?} has no threads, or 2^32 or more");
-        require(threads.is_some_and(|threads| threads > 0), INVALID_CONFIGURATION, geometry)?;
-        let fits = shared_bytes as usize + STATIC_SHARED <= device.properties().shared_per_block;
-        require(fits, INVALID_VALUE, format_args!("{shape:?} leaves no room for static shared memory"))?;
-
-        require(arguments.is_null() && !extra.is_null(), INVALID_VALUE, "only `extra` is modelled")?;
-        let [first, buffer, second, bytes, end] = *extra.cast::<[*mut c_void; 5]>();
-        let in_order = [first, second, end].map(|marker| marker.addr())
-            == [LAUNCH_BUFFER_POINTER, LAUNCH_BUFFER_SIZE, LAUNCH_END];
-        require(in_order, INVALID_VALUE, "`extra` does not have HIP's three markers in order")?;
-        let bytes = *bytes.cast::<usize>();
-        require(bytes.is_multiple_of(8), INVALID_VALUE, "the parameters are not whole words")?;
-        let parameters = slice::from_raw_parts(buffer.cast::<u64>(), bytes / 8);
-        // The simulator checks the other limits, which are those in the device's properties.
-        Ok(device.launch(stream(on)?, kernel(function)?.function, &shape, parameters)?)
     }
 }

@@ -31,6 +31,8 @@ pub(crate) enum Kind {
     Stream,
     Event,
     Module,
+    Graph,
+    Executable,
     Program,
 }
 

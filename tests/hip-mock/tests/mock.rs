@@ -15,7 +15,7 @@ use std::{env, fs, thread};
 
 use conformance::{Bench, KINDS, line};
 use einkorn_backend_gpu::driver::{
-    CompileOptions, Driver, DriverError, DriverResult, MemoryKind, Platform, Shape,
+    CompileOptions, Driver, DriverError, DriverResult, MemoryKind, Node, Platform, Shape,
 };
 use einkorn_backend_hip::HipPlatform;
 use einkorn_core::Settings;
@@ -234,6 +234,10 @@ fn a_failure_of_any_call_is_reported_and_leaks_nothing() {
             fail_each_call(mock, || driver.best_block(axpy, 0, 256));
             fail_each_call(mock, || driver.blocks_per_unit(axpy, 64, 0));
             fail_each_call(mock, || driver.launch(stream, axpy, &line(1, 64), &[0; 4]));
+            let node = Node { function: axpy, shape: line(1, 64), parameters: &[0; 4] };
+            let graph = fail_each_call(mock, || driver.create_graph(&[node; 2]));
+            fail_each_call(mock, || driver.update_graph(graph, 1, &node));
+            fail_each_call(mock, || driver.launch_graph(stream, graph));
             fail_each_call(mock, || driver.record(stream, event));
             fail_each_call(mock, || driver.queue_wait(stream, event));
             fail_each_call(mock, || driver.wait_event(event));
@@ -247,6 +251,7 @@ fn a_failure_of_any_call_is_reported_and_leaks_nothing() {
                 fail_each_call(mock, || driver.free(kind, address));
             }
             fail_each_call(mock, || driver.is_idle(stream));
+            driver.destroy_graph(graph).unwrap();
             fail_each_call(mock, || driver.unload(module));
             fail_each_call(mock, || driver.destroy_event(event));
             fail_each_call(mock, || driver.destroy_stream(stream));

@@ -1,6 +1,6 @@
 //! An instance as ordering sees it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -31,6 +31,8 @@ pub(crate) struct Queue {
     asynchronous: bool,
     /// Every live instance on the same device holds a strong reference.
     device: Weak<()>,
+    /// The replays under way. A point after each launch would cut one into pieces.
+    pub(crate) replays: AtomicUsize,
     /// Whether work has been booked with no point since the cover was marked.
     unmarked: AtomicBool,
     points: Mutex<Points>,
@@ -72,6 +74,7 @@ impl Queue {
             asynchronous: !matches!(executor.engine(), Engine::Host(_)),
             executor,
             device: Arc::downgrade(device),
+            replays: AtomicUsize::new(0),
             unmarked: AtomicBool::new(false),
             points: Mutex::default(),
             indebted: AtomicBool::new(false),
@@ -85,9 +88,10 @@ impl Queue {
         self.asynchronous
     }
 
+    /// Whether work is booked as if the instance had its device to itself.
     #[inline]
     pub(super) fn is_alone(&self) -> bool {
-        self.device.strong_count() <= 1
+        self.device.strong_count() <= 1 || self.replays.load(Ordering::Relaxed) > 0
     }
 
     /// Says that work has been queued, with no point after it.

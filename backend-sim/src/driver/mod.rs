@@ -1,5 +1,7 @@
 //! The simulated device. It checks what the `Driver` contract lets a real driver assume.
 
+mod launch;
+
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,13 +9,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use einkorn_backend_gpu::driver::{
-    Compiler, Driver, DriverError, DriverResult, Event, Function, MemoryKind, Module, Properties, Shape,
-    Stream,
+    Compiler, Driver, DriverError, DriverResult, Event, Function, Graph, MemoryKind, Module, Node,
+    Properties, Shape, Stream,
 };
 use parking_lot::Mutex;
 
+use self::launch::Chain;
 use crate::compiler::SystemCompiler;
-use crate::grid::Launch;
 use crate::handles::Handles;
 use crate::memory::Memory;
 use crate::module::Kernel;
@@ -25,6 +27,7 @@ pub struct SimDriver {
     // First, so that the streams' threads have ended before memory and code go.
     streams: Handles<Queue>,
     events: Handles<Mutex<Mark>>,
+    graphs: Handles<Mutex<Chain>>,
     kernels: Handles<Kernel>,
     memory: Memory,
     health: Arc<Health>,
@@ -79,6 +82,7 @@ impl SimDriver {
         Ok(Self {
             streams: Handles::new("stream", &monitor),
             events: Handles::new("event", &monitor),
+            graphs: Handles::new("graph", &monitor),
             kernels: Handles::new("module", &monitor),
             memory: Memory::new(device, options.memory_bytes),
             health: Arc::default(),
@@ -307,7 +311,10 @@ unsafe impl Driver for SimDriver {
         let kernel = self.kernels.remove("unload", module.0)?;
         self.monitor.count(|counters| counters.live.modules -= 1);
         let in_use = Arc::strong_count(&kernel) > 1;
-        self.released("unload", in_use.then(|| format!("queued work still uses kernel `{}`", kernel.name)))
+        self.released(
+            "unload",
+            in_use.then(|| format!("a graph or queued work still uses kernel `{}`", kernel.name)),
+        )
     }
 
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> DriverResult<()> {
@@ -356,28 +363,28 @@ unsafe impl Driver for SimDriver {
         parameters: &[u64],
     ) -> DriverResult<()> {
         self.call()?;
-        let (queue, kernel) =
-            (self.streams.get("launch", stream.0)?, self.kernels.get("launch", function.0)?);
-        let fault = |message| self.monitor.fault("launch", format!("kernel `{}`: {message}", kernel.name));
-        let threads = limits::check(&kernel, shape, size_of_val(parameters)).map_err(fault)?;
-        let buffers = self.memory.named_by(parameters).map_err(fault)?;
-        let warp = self.properties.warp;
-        let launch = Launch {
-            resident: limits::UNITS
-                * limits::blocks_per_unit(&kernel, warp, threads, shape.shared_bytes).max(1),
-            kernel,
-            shape: *shape,
-            parameters: parameters.to_vec(),
-            warp,
-            sanitizer: self.sanitizer,
-        };
-        self.monitor.count(|counters| counters.launches += 1);
-        queue.push(move |health| {
-            // SAFETY: the parameters have the kernel's size, and the caller keeps its memory valid until now.
-            let result = unsafe { launch.run(health) };
-            drop(buffers);
-            result
-        });
-        Ok(())
+        self.queue("launch", stream, self.check("launch", &Node { function, shape: *shape, parameters })?)
+    }
+
+    unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph> {
+        self.call()?;
+        self.build(nodes)
+    }
+
+    unsafe fn update_graph(&self, graph: Graph, position: usize, node: &Node<'_>) -> DriverResult<()> {
+        self.call()?;
+        self.update(graph, position, node)
+    }
+
+    unsafe fn launch_graph(&self, stream: Stream, graph: Graph) -> DriverResult<()> {
+        self.call()?;
+        self.queue_graph(stream, graph)
+    }
+
+    unsafe fn destroy_graph(&self, graph: Graph) -> DriverResult<()> {
+        let chain = self.graphs.remove("destroy_graph", graph.0)?;
+        self.monitor.count(|counters| counters.live.graphs -= 1);
+        let pending = chain.lock().is_pending();
+        self.released("destroy_graph", pending.then(|| "a launch of the graph is pending".into()))
     }
 }
