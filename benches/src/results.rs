@@ -10,6 +10,8 @@ use anyhow::{Context, Error, Result, bail, ensure};
 const TUNED: &[&str] = &[
     "nontemporal",
     "prefetch",
+    "avx",
+    "four_tables",
     "yblock32",
     "one_region",
     "one_thread",

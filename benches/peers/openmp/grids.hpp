@@ -58,6 +58,11 @@ template <int T, bool NT> void transpose_tiles(const float* a, float* b, size_t 
     _mm_sfence();
   }
 }
+template <size_t T> void transpose_tile(const float* a, float* b, size_t R, size_t C, size_t r0, size_t c0) {
+  float s[T][T + 1];
+  for (size_t r = 0; r < T; ++r) for (size_t c = 0; c < T; ++c) s[r][c] = a[(r0 + r) * C + c0 + c];
+  for (size_t c = 0; c < T; ++c) for (size_t r = 0; r < T; ++r) b[(c0 + c) * R + r0 + r] = s[r][c];
+}
 void transpose(size_t R, size_t C) {
   Buf<float> A(R * C), B(R * C);
   A.fill(1);
@@ -69,7 +74,9 @@ void transpose(size_t R, size_t C) {
     w.run("write_order", [=] { PAR for (size_t c = 0; c < C; ++c) for (size_t r = 0; r < R; ++r) b[c * R + r] = a[r * C + c]; });
   }
   Workload w("transpose_tiled", 8.0 * R * C, B.poison(), ok);
-  w.run("tile64", [=] { transpose_tiles<64, false>(a, b, R, C); });
+  w.run("tile64", [=] { PAR for (size_t t = 0; t < R * C / 4096; ++t) transpose_tile<64>(a, b, R, C, t / (C / 64) * 64, t % (C / 64) * 64); });
+  w.run("tile64_down", [=] { PAR for (size_t t = 0; t < R * C / 4096; ++t) transpose_tile<64>(a, b, R, C, t % (R / 64) * 64, t / (R / 64) * 64); });
+  w.run("tile64_avx", [=] { transpose_tiles<64, false>(a, b, R, C); });
   w.run("tile32_nontemporal", [=] { transpose_tiles<32, true>(a, b, R, C); });
   w.run("tile64_nontemporal", [=] { transpose_tiles<64, true>(a, b, R, C); });
 }

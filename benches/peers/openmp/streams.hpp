@@ -119,7 +119,13 @@ void histogram(size_t n) {
   A.set(gen_bin);
   u32 *a = A.p, *h = H.p;
   Workload w("histogram_u32", 4.0 * n, H.poison(), [&] { return ok_hist(h, n); });
-  w.run("private", [=] {
+  w.run("reduction", [=] {
+    memset(h, 0, 4 * BINS);
+    u32* sums = h;
+#pragma omp parallel for schedule(static) reduction(+ : sums[:BINS])
+    for (size_t i = 0; i < n; ++i) ++sums[a[i]];
+  });
+  w.run("four_tables", [=] {
     memset(h, 0, 4 * BINS);
     shares(n, [=](size_t, size_t i, size_t e) {
       u32 s[4][BINS] = {};
