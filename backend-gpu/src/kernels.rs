@@ -5,15 +5,15 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use einkorn_core::backend::device::Launch;
 use einkorn_core::backend::{Context, Identity};
+use einkorn_core::ir::Program;
 use einkorn_core::tools::Compilation;
 use einkorn_core::{Error, Result};
 use parking_lot::{Mutex, RwLock};
 
 use crate::driver::{CompileOptions, Compiler, Driver, DriverError, DriverResult, Function, Module};
 use crate::geometry::Occupancy;
-use crate::gpu::{refused, report};
+use crate::gpu::report;
 use crate::print::text::identifier;
 use crate::unit::design::Design;
 use crate::unit::variant::{Pattern, Variant};
@@ -53,7 +53,8 @@ pub(crate) struct Request<'a> {
     pub(crate) driver: &'a Arc<dyn Driver>,
     pub(crate) context: &'a Context,
     pub(crate) instance: Identity,
-    pub(crate) launch: &'a Launch<'a>,
+    pub(crate) label: &'a str,
+    pub(crate) program: &'a Program,
     pub(crate) variant: &'a Variant,
 }
 
@@ -61,7 +62,7 @@ impl Kernels {
     #[inline]
     pub(crate) fn get(&self, request: &Request<'_>) -> Result<Arc<Kernel>> {
         let programs = self.0.read();
-        let mut slots = programs.get(request.launch.program.id).into_iter().flatten();
+        let mut slots = programs.get(request.program.id).into_iter().flatten();
         let known =
             slots.find(|slot| slot.variant == *request.variant).and_then(|slot| slot.kernel.get().cloned());
         drop(programs);
@@ -70,7 +71,7 @@ impl Kernels {
 
     #[cold]
     fn add(&self, request: &Request<'_>) -> Result<Arc<Kernel>> {
-        let (id, variant) = (request.launch.program.id, request.variant);
+        let (id, variant) = (request.program.id, request.variant);
         let slot = {
             let mut programs = self.0.write();
             let length = programs.len().max(id + 1);
@@ -105,20 +106,20 @@ impl Request<'_> {
             Pattern::Scan => "einkorn_scan",
         };
         if self.context.tools().any() {
-            return identifier(prefix, self.launch.label);
+            return identifier(prefix, self.label);
         }
-        let location = self.launch.program.location;
+        let location = self.program.location;
         let file = Path::new(location.file).file_stem().unwrap_or_default();
         identifier(prefix, &format!("{} {}", file.display(), location.line))
     }
 
     fn build(&self) -> Result<Kernel> {
-        let Self { driver, context, instance, launch, variant } = *self;
+        let Self { driver, context, instance, label, program, variant } = *self;
+        let refused = |reason| Error::Launch { kernel: label.to_owned(), reason };
         let (start, settings, device) = (Instant::now(), context.settings(), driver.properties());
-        let design = Design::new(launch.program, variant, device.parameter_bytes)
-            .map_err(|reason| refused(launch, reason))?;
+        let design = Design::new(program, variant, device.parameter_bytes).map_err(refused)?;
         let name = self.name();
-        let source = unit::source(launch.program, variant, &design, &name);
+        let source = unit::source(program, variant, &design, &name);
         if let Some(directory) = settings.get_dump_kernels() {
             dump(directory, &name, &source).map_err(|error| Error::Setting {
                 name: "EINKORN_DUMP_KERNELS".to_owned(),
@@ -128,7 +129,7 @@ impl Request<'_> {
         }
         let failed = |error| match error {
             DriverError::Unavailable(_) => report(instance.name, error),
-            _ => refused(launch, error.to_string()),
+            _ => refused(error.to_string()),
         };
         let compiler = driver.compiler();
         let options = CompileOptions { fuse: !settings.get_reproducible(), ..CompileOptions::default() };
@@ -142,12 +143,9 @@ impl Request<'_> {
         kernel.occupancy = kernel.measure(variant).map_err(failed)?;
         if kernel.occupancy.blocks == 0 {
             let threads = kernel.occupancy.threads;
-            return Err(refused(
-                launch,
-                format!("the device has no room for a block of {threads} of its threads"),
-            ));
+            return Err(refused(format!("the device has no room for a block of {threads} of its threads")));
         }
-        context.tools().compiled(&Compilation::since(start, launch.label, instance, !image.compiled));
+        context.tools().compiled(&Compilation::since(start, label, instance, !image.compiled));
         Ok(kernel)
     }
 }

@@ -38,6 +38,14 @@ pub enum Error {
         /// The label of the kernel, view or fence.
         label: String,
     },
+    /// Something waited for a launch that [`precompile`](crate::ExecutionSpace::precompile) had skipped.
+    #[error(
+        "there is no result to wait for: inside `precompile`, kernel `{kernel}` and those after it do not run"
+    )]
+    NotRun {
+        /// The label of the first launch that was skipped.
+        kernel: String,
+    },
     /// A work item tried something that waits for work items.
     #[error("cannot {operation} from inside a kernel")]
     InsideKernel {

@@ -168,6 +168,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{}: {} × {width} × {width} cells", space.name(), BLOCKS * length);
     for (axis, name) in ["z", "y", "x"].into_iter().enumerate() {
         let mut mesh = Mesh::tube(&space, axis, length, width)?;
+        // A GPU compiles a step's kernels in parallel. None runs, so there is no time step to be had.
+        space.precompile(|| {
+            let dt = mesh.primitives().unwrap_or(0.0);
+            mesh.stage(dt, false)
+        })?;
         let clock = Instant::now();
         let steps = mesh.evolve()?;
         let rate = (steps * BLOCKS * length * width * width) as f64 / clock.elapsed().as_secs_f64();

@@ -12,6 +12,7 @@ mod locks;
 mod loops;
 mod managed;
 mod order;
+mod precompile;
 mod programs;
 mod random;
 mod reduce;
@@ -51,6 +52,7 @@ fn main() -> std::process::ExitCode {
         loops::CASES,
         managed::CASES,
         order::CASES,
+        precompile::CASES,
         programs::CASES,
         reduce::CASES,
         regressions::CASES,

@@ -99,7 +99,13 @@ impl Line {
         }
         let variant =
             &Variant::of(launch, pattern, block, team.as_ref().map(|team| team.shape.clone()), device);
-        let kernel = self.gpu.kernels.get(&Request { driver, context, instance, launch, variant })?;
+        let to_host = matches!(launch.result, Destination::Host(_));
+        let waits = to_host || launch.tuning.synchronous;
+        if self.dry_runs.skips(launch, variant) {
+            return if waits { self.dry_runs.check() } else { Ok(()) };
+        }
+        let Launch { label, program, .. } = *launch;
+        let kernel = self.gpu.kernels.get(&Request { driver, context, instance, label, program, variant })?;
         let league = team.map(|team| self.admit_teams(launch, &kernel, &team)).transpose()?;
         let job = Job {
             launch,
@@ -115,8 +121,6 @@ impl Line {
         let mut words = Words::new();
         self.arguments(&job, &geometry, &mut loans, &mut words)?;
 
-        let to_host = matches!(launch.result, Destination::Host(_));
-        let waits = to_host || launch.tuning.synchronous;
         let workspace = job.workspace_bytes(&geometry);
         // A graph has only kernels, so a launch that needs a copy or zeros first stays out of it.
         let room = if pattern.is_tiled() { 0 } else { HELD_WORKSPACE_BYTES };

@@ -12,6 +12,7 @@ use einkorn_core::{Error, Result};
 use parking_lot::Mutex;
 
 use super::log::{Failure, Log};
+use super::precompile::DryRuns;
 use super::replay::Replays;
 use super::timers::Timers;
 use crate::driver::{Driver, DriverResult, MemoryKind, Stream};
@@ -35,6 +36,7 @@ pub(crate) struct Line {
     pub(super) replayer: AtomicUsize,
     /// Whether any launch is held. It changes under the lock, and is cleared only when they have been queued.
     pub(super) holds: AtomicBool,
+    pub(super) dry_runs: DryRuns,
 }
 
 #[derive(Default)]
@@ -69,6 +71,7 @@ impl Line {
             state: Mutex::default(),
             replayer: AtomicUsize::new(0),
             holds: AtomicBool::new(false),
+            dry_runs: DryRuns::default(),
         };
         line.words.push(gpu.pool.take(MemoryKind::Device, STATUS_BYTES, stream)?);
         line.words.push(gpu.pool.take(line.host_kind(), size_of::<Failure>(), stream)?);
@@ -153,7 +156,8 @@ impl Line {
     pub(crate) fn wait(&self) -> Result<()> {
         let sequence = self.state.lock().sequence;
         self.check(self.drain())?;
-        self.settle(&mut self.state.lock(), sequence)
+        self.settle(&mut self.state.lock(), sequence)?;
+        self.dry_runs.check()
     }
 
     /// Returns the failure, if there is one, given that the launches up to number `finished` can leave no other.

@@ -4,6 +4,7 @@ mod graphs;
 mod launch;
 mod line;
 mod log;
+mod precompile;
 mod replay;
 mod team;
 mod timers;
@@ -13,7 +14,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use einkorn_core::backend::device::{Device, Launch, TeamRequest};
+use einkorn_core::backend::device::{Compile, Device, Launch, TeamRequest};
 use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Instance, Marker, Memory};
 use einkorn_core::ir::Program;
 use einkorn_core::{Error, Result, TeamLimits};
@@ -23,8 +24,10 @@ use crate::allocator::GpuAllocator;
 use crate::driver::{MemoryKind, Stream};
 use crate::gpu::{Gpu, report};
 use crate::handles::Point;
+use crate::kernels::Request;
 use crate::team::Needs;
 use line::Line;
+use precompile::Wanted;
 
 pub(crate) struct Queue {
     pub(crate) gpu: Arc<Gpu>,
@@ -157,7 +160,7 @@ unsafe impl Executor for Queue {
     }
 
     fn has_failed(&self) -> bool {
-        self.line().is_some_and(|line| line.has_failed())
+        self.line().is_some_and(|line| line.has_failed() || line.dry_runs.check().is_err())
     }
 
     unsafe fn queue_copy(&self, destination: NonNull<u8>, source: NonNull<u8>, bytes: usize) -> Result<()> {
@@ -195,6 +198,30 @@ impl Device for Queue {
         if let Some(line) = self.line() {
             line.end_replay();
         }
+    }
+
+    fn begin_dry_run(&self) {
+        if let Some(line) = self.line() {
+            line.dry_runs.begin();
+        }
+    }
+
+    fn is_dry_run(&self) -> bool {
+        self.line().is_some_and(|line| line.dry_runs.is_on())
+    }
+
+    fn end_dry_run(&self) -> Vec<Compile<'_>> {
+        let compile = |Wanted { label, program, variant }| -> Compile<'_> {
+            Box::new(move || {
+                // While a line is open, the device keeps its kernels.
+                let _open = self.open_line("compile", &label)?;
+                let (driver, context, instance) = (&self.gpu.driver, &self.gpu.family.context, self.identity);
+                let request =
+                    Request { driver, context, instance, label: &label, program, variant: &variant };
+                self.gpu.kernels.get(&request).map(drop)
+            })
+        };
+        self.line().map_or_else(Vec::new, |line| line.dry_runs.end()).into_iter().map(compile).collect()
     }
 
     fn release_scratch(&self) -> usize {

@@ -35,7 +35,24 @@ pub trait Device: Sync {
 
     /// Queues what has been held back. It follows each `begin_replay` that returned true, on the same thread.
     fn end_replay(&self) {}
+
+    /// Asks the device to skip this thread's launches, and note their kernels. Once it has skipped one, the thread's
+    /// waits fail with [`Error::NotRun`](crate::Error::NotRun).
+    fn begin_dry_run(&self) {}
+
+    /// Whether this thread's launches are skipped.
+    fn is_dry_run(&self) -> bool {
+        false
+    }
+
+    /// Ends this thread's latest dry run, and returns a job for each different kernel.
+    fn end_dry_run(&self) -> Vec<Compile<'_>> {
+        Vec::new()
+    }
 }
+
+/// Compiles and loads one kernel, unless the device has it. Any thread may call it.
+pub type Compile<'a> = Box<dyn Fn() -> Result<()> + Sync + 'a>;
 
 /// One launch.
 pub struct Launch<'a> {

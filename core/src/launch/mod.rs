@@ -16,7 +16,7 @@ use crate::backend::{Engine, Instance};
 use crate::kernel::{SafeBox, translate_for, translate_reduce, translate_scan};
 use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan, Policy};
-use crate::tools::{KernelEvent, Pattern};
+use crate::tools::{KernelEvent, Pattern, Tools};
 use crate::value::Encoder;
 use crate::view::{Access, Binder, RawView};
 use crate::{Kernel, Reduction, Result};
@@ -64,7 +64,12 @@ impl<'a> Launch<'a> {
             items: self.plan.items,
             view_bytes: self.binder.bytes,
         };
-        self.instance.context().tools().kernel(event, || {
+        let is_dry =
+            || matches!(self.instance.executor().engine(), Engine::Device(device) if device.is_dry_run());
+        let tools = self.instance.context().tools();
+        // Tools hear nothing of a launch that will not run.
+        let tools = if tools.any() && is_dry() { const { &Tools::NONE } } else { tools };
+        tools.kernel(event, || {
             let engine = self.instance.executor().engine();
             let copies = self.binder.scattered.copies(&engine, self.plan.items);
             items(copies.as_ref().map_or(engine, |threads| Engine::Host(threads)))

@@ -181,6 +181,38 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
         launches()
     }
 
+    /// Compiles the kernels of some launches ahead of time, on all the host's threads, and returns how many there are.
+    ///
+    /// On a GPU it calls `launches` as a dry run, in which this thread's launches on this instance are checked but do
+    /// not run. Everything else in the closure does happen, so the views that it writes are left with unspecified
+    /// values. Once a launch has been skipped, whatever waits for the instance returns [`Error::NotRun`]. The closure
+    /// may make up a value and go on, or return that error, which only ends the dry run.
+    ///
+    /// On the host there is nothing to compile, and the closure is not called.
+    ///
+    /// ```
+    /// # use einkorn_core::{ExecutionSpace, Max, Result, View, kernel};
+    /// fn speed<S: ExecutionSpace>(space: &S, u: &View<f64, 1, S::Memory>) -> Result<f64> {
+    ///     space.parallel_reduce("speed", 0..u.len(), Max, kernel!(|i| u[i]))
+    /// }
+    ///
+    /// fn advance<S: ExecutionSpace>(space: &S, u: &mut View<f64, 1, S::Memory>, dt: f64) -> Result<()> {
+    ///     space.parallel_for("advance", 0..u.len(), kernel!(|i| u[i] -= dt * u[i]))
+    /// }
+    ///
+    /// fn prepare<S: ExecutionSpace>(space: &S, u: &mut View<f64, 1, S::Memory>) -> Result<usize> {
+    ///     space.precompile(|| {
+    ///         let dt = 0.5 / speed(space, u).unwrap_or(1.0);
+    ///         advance(space, u, dt)
+    ///     })
+    /// }
+    /// ```
+    ///
+    /// [`Error::NotRun`]: crate::Error::NotRun
+    fn precompile(&self, launches: impl FnOnce() -> Result<()>) -> Result<usize> {
+        super::precompile::precompile(self.instance(), launches)
+    }
+
     /// Frees the memory that this instance has kept for [`Scratch`](crate::Scratch), and returns its bytes. On a GPU
     /// that is the arena of level 1. It does not wait, and a later launch allocates what it needs again.
     fn release_scratch(&self) -> Result<usize> {

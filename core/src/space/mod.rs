@@ -3,6 +3,7 @@
 mod event;
 mod execution;
 mod memory;
+mod precompile;
 mod replay;
 
 pub use event::Event;

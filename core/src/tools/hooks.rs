@@ -14,6 +14,8 @@ use crate::backend::{Identity, Instance};
 pub struct Tools(pub(super) Option<Arc<Attached>>);
 
 impl Tools {
+    pub(crate) const NONE: Self = Self(None);
+
     /// Starts `tools` for a runtime whose live instances `instances` lists.
     pub(crate) fn start(
         tools: &[Arc<dyn Tool>],
