@@ -163,7 +163,7 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// ```
     /// # use einkorn_core::{ExecutionSpace, Result, View, kernel};
     /// fn decay<S: ExecutionSpace>(space: &S, u: &mut View<f64, 1, S::Memory>, steps: &[f64]) -> Result<()> {
-    ///     let mut rate = View::<f64, 1, _>::zeros(space.memory(), "rate", u.extents())?;
+    ///     let mut rate = View::<f64, 1, _>::zeros(space, "rate", u.extents())?;
     ///     for &dt in steps {
     ///         space.replay("step", || {
     ///             space.parallel_for("rate", 0..u.len(), kernel!(|i| rate[i] = -u[i] * u[i]))?;
