@@ -19,15 +19,21 @@ pub use crate::value::derived::{describe_enum, describe_struct, device_copy, enc
 pub use crate::view::Binder;
 pub use crate::{AnyBits, Capture, DeviceCopy, DeviceType, Result};
 
-/// The extension traits and stand-ins that device code needs in scope.
-pub mod traits {
-    pub use crate::atomic::companions::{
-        AtomicMethods as _, OrderMethods as _, OutcomeMethods as _, ScatterMethods as _, TokensMethods as _,
-    };
+/// What all device code needs in scope.
+pub mod native {
+    pub use crate::__private as __ek;
     pub use crate::kernel::index::ReadElement as _;
     pub use crate::kernel::pick::Source as _;
     pub use crate::kernel::write::{RefuseWrite as _, WriteView as _};
     pub use crate::math::ComplexMethods as _;
+    pub use crate::team::support::RefuseFork as _;
+}
+
+/// What only a shadow needs. rustc searches every trait in scope for every method call, and these are large.
+pub mod companions {
+    pub use crate::atomic::companions::{
+        AtomicMethods as _, OrderMethods as _, OutcomeMethods as _, ScatterMethods as _, TokensMethods as _,
+    };
     pub use crate::shadow::unmarked::{
         __callee0, __callee1, __callee2, __callee3, __callee4, __callee5, __callee6, __callee7, __callee8,
         __callee9, __callee10, __callee11, __callee12,
@@ -37,5 +43,4 @@ pub mod traits {
         DefaultMethods as _, DeviceFrom as _, FloatMethods as _, IntegerMethods as _, IntoMethods as _,
         OptionMethods as _, OrderMethods as _, RealMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
-    pub use crate::team::support::RefuseFork as _;
 }

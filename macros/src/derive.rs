@@ -8,8 +8,8 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Meta, Result, Token, Type, parse_quote};
 
 use crate::body::member_name;
-use crate::code::ours;
 use crate::names;
+use crate::template::ours;
 
 /// A struct, or an enum. On a device an enum is a tag followed by the fields of every variant.
 struct Shape {

@@ -6,8 +6,9 @@
 //! - **shadow**: the same Rust as dead code, with slots that catch what rustc infers;
 //! - **tree**: the body's shape, which the translator in `einkorn-core` combines with the slots.
 //!
-//! `kernel` adds the captures and the write rule, and `device` the companions through which a shadow finds
-//! its callees. `docs/translation.md` follows one kernel through all of it.
+//! The first two are one `code::Code`, which forks where they differ. `kernel` adds the captures and the write rule,
+//! and `device` the companions through which a shadow finds its callees. `docs/translation.md` follows one kernel
+//! through all of it.
 
 mod body;
 mod code;
@@ -15,6 +16,7 @@ mod derive;
 mod device;
 mod kernel;
 mod names;
+mod template;
 
 use proc_macro::TokenStream;
 

@@ -13,14 +13,16 @@ use syn::{Expr, Ident, Type};
 
 use einkorn_tree::Depth;
 
+use crate::code::Word;
+
 /// A span that errors show at `user`, but whose names the user cannot reach and whose lints stay quiet.
 pub(crate) fn generated(user: Span) -> Span {
     Span::mixed_site().located_at(user)
 }
 
 /// A variable of our own.
-pub(crate) fn hidden(stem: &str, number: usize, user: Span) -> Ident {
-    Ident::new(&format!("__{stem}{number}"), generated(user))
+pub(crate) fn hidden(stem: &str, number: usize, user: Span) -> Word {
+    Word::new(&format!("__{stem}{number}"), generated(user))
 }
 
 /// The function that stands in for `name` in a shadow.
@@ -46,20 +48,37 @@ pub(crate) fn support() -> TokenStream {
     quote!(::#name::__private)
 }
 
-/// Brings the support module into a block as `__ek`, along with its extension traits.
-pub(crate) fn imports() -> TokenStream {
+/// A side of a body.
+pub(crate) enum Side {
+    Native,
+    Shadow,
+}
+
+/// Brings into a block what one side's code needs. The shadow lies within native code, and adds its companions' traits.
+pub(crate) fn imports(side: Side) -> TokenStream {
     let support = support();
-    quote! {
-        #[allow(unused_imports)]
-        use #support::{self as __ek, traits::*};
+    match side {
+        Side::Native => quote!(#[allow(unused_imports)] use #support::native::*;),
+        Side::Shadow => quote!(use #support::companions::*;),
     }
 }
 
-/// Equal for two identifiers that are spelled alike and come from the same macro expansion.
+/// `name` without any `r#`.
+pub(crate) fn spelling(name: &Ident) -> String {
+    let text = name.to_string();
+    if let [b'r', b'#', ..] = text.as_bytes() { text[2..].to_owned() } else { text }
+}
+
+/// Equal for two identifiers that come from the same macro expansion.
 ///
 /// Soundness does not rest on this. Each use is written out as the binding that it was matched to.
+pub(crate) fn expansion(name: &Ident) -> String {
+    format!("{:?}", proc_macro::Span::call_site().resolved_at(name.span().unwrap()))
+}
+
+/// Equal for two identifiers that are spelled alike and come from the same macro expansion.
 pub(crate) fn key(name: &Ident) -> String {
-    format!("{} {:?}", name.unraw(), Span::call_site().resolved_at(name.span()))
+    spelling(name) + " " + &expansion(name)
 }
 
 /// Equal for two runs of tokens that are alike, identifier by identifier.
@@ -82,12 +101,12 @@ pub(crate) fn mentions(tokens: impl ToTokens, test: &impl Fn(&Ident) -> bool) ->
 }
 
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
-    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+    spelling(name).trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
 /// Whether `name` is spelled like a variant rather than a constant.
 pub(crate) fn is_camel_case(name: &Ident) -> bool {
-    is_capitalised(name) && name.unraw().to_string().contains(char::is_lowercase)
+    is_capitalised(name) && spelling(name).contains(char::is_lowercase)
 }
 
 pub(crate) fn is_primitive(name: &Ident) -> bool {

@@ -103,3 +103,13 @@ fn opaque(x: f64) -> f64 {
 fn wide() -> bool {
     1_u64 > 0
 }
+
+//~+ `Mul<u64>` => `Mul<u128>`: device code has no 128-bit numbers
+#[device]
+impl std::ops::Mul<u64> for Metres {
+    type Output = f64;
+
+    fn mul(self, _times: u64) -> f64 {
+        self.0
+    }
+}

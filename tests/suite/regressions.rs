@@ -8,6 +8,7 @@ cases![
     closure_lends_its_parameter_twice,
     range_over_a_whole_type,
     cast_reaches_a_literal_through_blocks,
+    literal_operand_has_its_own_type,
     array_is_written_at_an_index_that_it_holds,
     order_of_a_compound_assignment,
     loop_whose_exit_recedes
@@ -63,6 +64,44 @@ fn cast_reaches_a_literal_through_blocks(Fixture { space, .. }: &Fixture) -> Res
     });
     space.parallel_for("casts", 0..1, casts)?;
     assert_eq!(y.to_vec()?, [[!3_000_000_000, 3_000_000_001, 200]]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, Capture)]
+struct Gain(f32);
+
+#[device]
+impl std::ops::Mul<f32> for Gain {
+    type Output = f32;
+
+    fn mul(self, signal: f32) -> f32 {
+        self.0 * signal
+    }
+}
+
+#[device]
+impl std::ops::Shl<Gain> for u8 {
+    type Output = u8;
+
+    fn shl(self, gain: Gain) -> u8 {
+        self << gain.0 as u32
+    }
+}
+
+#[allow(clippy::op_ref, reason = "the reference is under test")]
+fn literal_operand_has_its_own_type(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (gain, mut y) = (Gain(3.0), View::<[f64; 5], 1>::zeros(space, "y", [1])?);
+    let operands = kernel!(|i| {
+        let (narrow, places) = (0.5_f32, 20_u8);
+        let plain: f32 = narrow;
+        let count: u8 = places;
+        let floats = [gain * 0.1, &narrow + 0.1, 0.1 - plain];
+        y[i] =
+            [floats[0].into(), floats[1].into(), floats[2].into(), (255 << gain).into(), (1 << count) as f64];
+    });
+    space.parallel_for("operands", 0..1, operands)?;
+    let floats = [3.0 * 0.1_f32, 0.5 + 0.1, 0.1 - 0.5].map(f64::from);
+    assert_eq!(y.to_vec()?, [[floats[0], floats[1], floats[2], 248.0, 1_048_576.0]]);
     Ok(())
 }
 

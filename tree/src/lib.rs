@@ -128,6 +128,10 @@ nodes! {
         /// The primitive type with this name.
         Named(String),
         Slot(Slot),
+        /// That of an operand of the operator with this slot: 0 is the left one.
+        Operand(Slot, usize),
+        /// That of this variable.
+        Like(Local),
         /// Whatever the `as` around it suggests.
         UnderCast { float: bool },
     }

@@ -26,9 +26,9 @@ impl Builder<'_> {
     /// The user's function, if the operands' types overload the operator.
     fn overload(&self, slot: Option<tree::Slot>) -> Flow<Option<Callee>> {
         match slot.map(|slot| self.source.slots.get(slot)) {
-            None | Some(Some(Slot::Operator(Overload::Builtin))) => Ok(None),
-            Some(Some(Slot::Operator(Overload::Call(callee)))) => Ok(Some(*callee)),
-            Some(Some(Slot::Operator(Overload::Refused(reason)))) => self.refuse(reason),
+            None | Some(Some(Slot::Operator(Overload::Builtin, _))) => Ok(None),
+            Some(Some(Slot::Operator(Overload::Call(callee), _))) => Ok(Some(*callee)),
+            Some(Some(Slot::Operator(Overload::Refused(reason), _))) => self.refuse(reason),
             Some(_) => self.missing_slot(),
         }
     }

@@ -6,6 +6,7 @@ use super::builder::truth;
 use super::place::Intent;
 use super::{Builder, Flow};
 use crate::ir::{Operand, Piece, Scalar, SiteKind, Statement};
+use crate::shadow::Slot;
 
 impl Builder<'_> {
     /// Evaluates `expr`. The operand keeps its value whatever is evaluated afterwards.
@@ -67,17 +68,21 @@ impl Builder<'_> {
     /// The scalar that `ty` stands for, where a literal under a cast takes the cast's if it is of the same sort.
     pub(super) fn number_type(&self, ty: &NumberType) -> Flow<Scalar> {
         use Scalar::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        let named = |name: &str| {
+            let name = name.replace("size", "64");
+            [I8, I16, I32, I64, U8, U16, U32, U64, F32, F64].into_iter().find(|scalar| scalar.name() == name)
+        };
         let found = match ty {
             NumberType::Slot(slot) => self.slot_type(*slot)?.as_scalar(),
             NumberType::UnderCast { float } => {
                 self.cast_target.filter(|to| to.is_float() == *float).or(Some(if *float { F64 } else { I32 }))
             }
-            NumberType::Named(name) => {
-                let name = name.replace("size", "64");
-                [I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
-                    .into_iter()
-                    .find(|scalar| scalar.name() == name)
-            }
+            NumberType::Named(name) => named(name),
+            NumberType::Operand(slot, side) => match self.source.slots.get(*slot) {
+                Some(Slot::Operator(_, operands)) => named(operands[*side]),
+                _ => return self.missing_slot(),
+            },
+            NumberType::Like(local) => self.local(*local)?.ty.as_scalar(),
         };
         found.map_or_else(|| self.refuse("device code does not have this type of number"), Ok)
     }

@@ -98,7 +98,7 @@ impl Builder<'_> {
         }
     }
 
-    fn local(&self, local: einkorn_tree::Local) -> Flow<Place> {
+    pub(super) fn local(&self, local: einkorn_tree::Local) -> Flow<Place> {
         // A variable that no reachable code has assigned is read only by code that is unreachable too.
         self.locals.get(&local).cloned().ok_or(super::Stop::Diverged)
     }

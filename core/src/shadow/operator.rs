@@ -1,5 +1,6 @@
 //! How a shadow finds out whether an operator is the language's own or the user's.
 
+use std::any::type_name;
 use std::convert::identity;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -104,7 +105,7 @@ macro_rules! slots {
     (@one $left:ty, $right:ty, [$($generic:ident)?], $name:ident) => {
         #[allow(non_snake_case, clippy::type_complexity)]
         pub fn $name<A: Operator<op::$name, $right> $(, $generic)?>(&mut self) -> ($left, Through<$right>) {
-            self.entries.push(Slot::Operator(A::overload()));
+            self.entries.push(Slot::Operator(A::overload(), [type_name::<A>(), type_name::<$right>()]));
             (|left| left, identity)
         }
     };

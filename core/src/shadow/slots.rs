@@ -17,7 +17,8 @@ pub(crate) enum Slot {
     /// A type, and a value of it in its device layout.
     Constant(Type, Vec<u8>),
     Callee(Callee),
-    Operator(Overload),
+    /// What an operator does, and the names of its operands' types.
+    Operator(Overload, [&'static str; 2]),
     /// The reducer of a nested loop, and the type that the loop returns.
     Reduction(crate::lower::ReductionSource, Type),
 }

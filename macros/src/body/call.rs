@@ -1,7 +1,7 @@
 //! Calls and closures. In the shadow a call goes to the callee's companion, whose result type carries its tree.
 
 use einkorn_tree::{self as tree, ExprKind};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use syn::ext::IdentExt;
 use syn::{
     Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Pat, PathArguments, Result, ReturnType,
@@ -9,8 +9,9 @@ use syn::{
 
 use super::expr::last_name;
 use super::{Body, Out, Use, bare, node, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
 use crate::names;
+use crate::template::{code, ours};
 
 type Parameter = (tree::Pattern, tree::Depth);
 
@@ -24,12 +25,12 @@ impl Body {
             callee => {
                 let ((callee, callee_tree), (arguments, trees)) =
                     (self.expr(callee)?, self.list(&call.args)?);
-                let code = both!(span, [callee, arguments] => (#callee)(#(#arguments),*));
+                let code = code!(span=> (#callee)(#(#arguments),*));
                 return Ok((code, node(span, ExprKind::CallClosure(callee_tree, trees))));
             }
         };
         let (arguments, trees) = self.arguments(&call.args)?;
-        let code = both!(span, [arguments] => #path(#(#arguments),*));
+        let code = code!(span=> #path(#(#arguments),*));
         let Some(name) = path.path.segments.last().map(|last| &last.ident) else {
             return unsupported(path, "expected a function");
         };
@@ -41,9 +42,8 @@ impl Body {
                 node(span, ExprKind::Construct(slot, last_name(&path.path), fields.collect(), None)),
             ));
         }
-        let arguments: Vec<TokenStream> = arguments.into_iter().map(|argument| argument.shadow).collect();
         let shadow = companion_call(path, name, &arguments);
-        Ok(self.catch_callee(Code { native: code.native, shadow }, name, false, trees))
+        Ok(self.catch_callee(Code::fork(code, shadow), name, false, trees))
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Out> {
@@ -66,20 +66,18 @@ impl Body {
         let (arguments, mut trees) = self.arguments(&call.args)?;
         trees.insert(0, receiver_tree);
         let companion = names::companion(name);
-        let code = Code {
-            native: both!(span, [receiver, arguments] => #receiver.#name #generics (#(#arguments),*)).native,
-            shadow: both!(span, [receiver, arguments] =>
-                __ek::receiver(&#receiver).#companion #generics (#(#arguments),*))
-            .shadow,
-        };
+        let code = Code::fork(
+            code!(span=> #receiver.#name #generics (#(#arguments),*)),
+            code!(span=> __ek::receiver(&#receiver).#companion #generics (#(#arguments),*)),
+        );
         Ok(self.catch_callee(code, name, true, trees))
     }
 
     fn catch_callee(&mut self, code: Code, name: &Ident, method: bool, arguments: Vec<tree::Expr>) -> Out {
         let span = name.span();
-        let (slot, callee) = self.slot("callee", span);
+        let (slot, callee) = self.slots.single("callee", span);
         let kind = ExprKind::Call { callee, name: name.unraw().to_string(), method, arguments };
-        (code.map_shadow(|call| ours!(span=> __ek::called(#slot, #call))), node(span, kind))
+        (code.map_shadow(|call| code!(span=> __ek::called(#slot, #call))), node(span, kind))
     }
 
     pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Out> {
@@ -95,13 +93,13 @@ impl Body {
         let (capture, output) = (closure.capture, &closure.output);
         let code = tree::Lambda { parameters, result: self.result_depth(output), body: body_tree };
         let kind = ExprKind::Closure { code, free, by_value: capture.is_some() };
-        Ok((both!(span, [patterns, body] => #capture |#(#patterns),*| #output #body), node(span, kind)))
+        Ok((code!(span=> #capture |#(#patterns),*| #output #body), node(span, kind)))
     }
 
     /// rustc borrow-checks a closure even in dead code, so in the shadow its body is made dead too.
     pub(super) fn closure_body(&mut self, closure: &ExprClosure) -> Result<Out> {
         let (span, (body, tree)) = (closure.inputs_begin.span, self.expr(&closure.body)?);
-        Ok((body.map_shadow(|body| ours!(span=> { __ek::never(); #body })), tree))
+        Ok((body.map_shadow(|body| code!(span=> { __ek::never(); #body })), tree))
     }
 
     /// Binds the parameters of a closure or a function.
@@ -116,7 +114,7 @@ impl Body {
 
     pub(crate) fn parameter(&mut self, pattern: &Pat, ty: Option<&syn::Type>) -> Result<(Code, Parameter)> {
         let (code, tree) = self.pattern(pattern)?;
-        self.note_number(&tree, self.is_number(ty, None));
+        self.note_number(&tree, ty.and_then(names::primitive_type).is_some());
         self.note_member(&tree, ty.and_then(super::level_of));
         Ok((code, (tree, ty.and_then(|ty| names::depth(ty, &self.type_parameters)))))
     }
@@ -130,7 +128,7 @@ impl Body {
 }
 
 /// The call of the companion of the function at `path`, whose last segment is `name`.
-fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> TokenStream {
+fn companion_call(path: &ExprPath, name: &Ident, arguments: &[Code]) -> Code {
     let (span, companion): (Span, _) = (name.span(), names::companion(name));
     let owner = path.path.segments.iter().rev().nth(1).map(|owner| &owner.ident);
     let number = match &path.qself {
@@ -140,7 +138,7 @@ fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> T
     if let Some(number) = number {
         // `f64::sqrt(x)` is a method, which must win over that of a trait. `f64::from(x)` is not.
         if let ([first, rest @ ..], false) = (arguments, name.to_string().starts_with("from")) {
-            return ours!(span=> __ek::receiver::<#number>(&(#first)).#companion(#(#rest),*));
+            return code!(span=> __ek::receiver::<#number>(&(#first)).#companion(#(#rest),*));
         }
     }
     let standard = [("mem", "swap"), ("mem", "replace"), ("cmp", "min"), ("cmp", "max")];
@@ -149,24 +147,24 @@ fn companion_call(path: &ExprPath, name: &Ident, arguments: &[TokenStream]) -> T
     {
         let mut plain = path.clone();
         plain.path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
-        let check = ours!(span=> __ek::same(#plain::<u8>, ::core::#module::#name::<u8>););
-        return ours!(span=> { #check __ek::Standard::#companion(#(#arguments),*) });
+        let check = code!(span=> __ek::same(#plain::<u8>, ::core::#module::#name::<u8>););
+        return code!(span=> { #check __ek::Standard::#companion(#(#arguments),*) });
     }
     if name == "default" && owner.is_some_and(|owner| owner == "Default") && path.qself.is_none() {
-        return ours!(span=> <_>::#companion());
+        return code!(span=> <_>::#companion());
     }
     let mut renamed = path.clone();
-    let Some(last) = renamed.path.segments.last_mut() else { return TokenStream::new() };
+    let Some(last) = renamed.path.segments.last_mut() else { return Code::default() };
     if path.qself.is_some()
         || owner.is_some_and(|owner| names::is_capitalised(owner) || names::is_primitive(owner))
     {
         last.ident = companion;
-        return ours!(span=> #renamed(#(#arguments),*));
+        return code!(span=> #renamed(#(#arguments),*));
     }
     // A free function's companion hangs on a struct of the same name, so that `use` brings both. It is given
     // the function that rustc resolved, to check that the two belong together.
     let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
     // If there is no such struct, the import brings the function alone, and leaves in view a struct that says so.
     let alias = names::hidden("callee", arguments.len(), span);
-    ours!(span=> ({ use #renamed as #alias; #alias::__device #generics })(#path, #(#arguments),*))
+    code!(span=> ({ use #renamed as #alias; #alias::__device #generics })(#path, #(#arguments),*))
 }

@@ -2,14 +2,14 @@
 
 use einkorn_tree::{self as tree, ExprKind, Statement};
 use proc_macro2::Span;
-use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprForLoop, ExprIf, ExprMatch, Item, Label, Lifetime, Pat, Result, Stmt};
 
 use super::expr::attributes;
 use super::{Body, Out, bare, check_attributes, node, unsupported};
-use crate::code::{Code, both};
+use crate::code::Code;
 use crate::names;
+use crate::template::{code, code_at};
 
 impl Body {
     pub(super) fn control(&mut self, expr: &Expr) -> Result<Out> {
@@ -19,17 +19,17 @@ impl Body {
                 let target = self.scope.enter_target(Some(&label.name), false);
                 let (inner, tree) = self.block(&block.block, Some(target))?;
                 self.scope.leave_target();
-                Ok((both!(label.span(), [inner] => #label #inner), tree))
+                Ok((code!(label.span()=> #label #inner), tree))
             }
             Expr::Unsafe(block) => {
                 let (token, (inner, tree)) = (block.unsafe_token, self.block(&block.block, None)?);
-                Ok((both!(token.span, [inner] => #token #inner), tree))
+                Ok((code!(token.span=> #token #inner), tree))
             }
             Expr::If(branch) => self.branch(branch),
             Expr::Let(test) => {
                 let (span, (value, value_tree)) = (test.let_token.span, self.expr(&test.expr)?);
                 let (pattern, pattern_tree) = self.refutable_pattern(&test.pat)?;
-                let code = both!(span, [pattern, value] => let #pattern = #value);
+                let code = code!(span=> let #pattern = #value);
                 Ok((code, node(span, ExprKind::Let(pattern_tree, value_tree))))
             }
             Expr::Match(selection) => self.selection(selection),
@@ -44,7 +44,7 @@ impl Body {
                 let (span, label) = (jump.break_token.span, &jump.label);
                 let (value, tree) = self.optional(jump.expr.as_deref())?;
                 let kind = ExprKind::Break(self.target(label.as_ref(), expr)?, tree);
-                Ok((both!(span, [value] => break #label #value), node(span, kind)))
+                Ok((code!(span=> break #label #(#value)*), node(span, kind)))
             }
             Expr::Continue(jump) => {
                 let kind = ExprKind::Continue(self.target(jump.label.as_ref(), expr)?);
@@ -52,10 +52,10 @@ impl Body {
             }
             Expr::Return(jump) => {
                 let (span, (value, tree)) = (jump.return_token.span, self.optional(jump.expr.as_deref())?);
-                let mut code = both!(span, [value] => return #value);
+                let mut code = code!(span=> return #(#value)*);
                 if !self.scope.in_closure() {
                     let label = Self::return_label();
-                    code.shadow = both!(span, [value] => break #label #value).shadow;
+                    code = Code::fork(code, code!(span=> break #label #(#value)*));
                 }
                 Ok((code, node(span, ExprKind::Return(tree))))
             }
@@ -93,12 +93,15 @@ impl Body {
                     statements.push(tree);
                     continue;
                 }
+                Stmt::Expr(expr, Some(_)) if attributes(expr).is_empty() => {
+                    (&[][..], true, self.statement(expr)?)
+                }
                 Stmt::Expr(expr, semicolon) => (attributes(expr), semicolon.is_some(), self.expr(expr)?),
                 Stmt::Macro(call) => (&*call.attrs, call.semi_token.is_some(), self.macro_call(&call.mac)?),
             };
             let code = if semicolon || position + 1 < block.stmts.len() {
                 statements.push(Statement::Expr(tree));
-                both!(span, [code] => #code;)
+                code!(span=> #code;)
             } else {
                 tail = Some(tree);
                 code
@@ -107,18 +110,17 @@ impl Body {
         }
         self.hoisted = outer;
         self.scope.close(mark);
-        Ok((both!(span, [parts] => { #(#parts)* }), node(span, ExprKind::Block(target, statements, tail))))
+        Ok((code!(span=> { #(#parts)* }), node(span, ExprKind::Block(target, statements, tail))))
     }
 
     /// A whole statement: with its attributes on the host, and after what its patterns hoisted in the shadow.
-    fn after_hoisted(
-        &mut self,
-        attributes: &[syn::Attribute],
-        Code { native, shadow }: Code,
-    ) -> Result<Code> {
+    fn after_hoisted(&mut self, attributes: &[syn::Attribute], code: Code) -> Result<Code> {
+        if attributes.is_empty() && self.hoisted.is_empty() {
+            return Ok(code);
+        }
         check_attributes(attributes)?;
-        let hoisted = std::mem::take(&mut self.hoisted);
-        Ok(Code { native: quote!(#(#attributes)* #native), shadow: quote!(#(#hoisted)* #shadow) })
+        let (hoisted, span) = (std::mem::take(&mut self.hoisted), Span::call_site());
+        Ok(Code::fork(code_at!(span=> #(#attributes)* #code), code_at!(span=> #(#hoisted)* #code)))
     }
 
     fn binding(&mut self, binding: &syn::Local) -> Result<(Code, Statement)> {
@@ -129,19 +131,23 @@ impl Body {
             binding.init.as_ref().and_then(|init| init.diverge.as_ref()).map(|(_, block)| &**block),
         )?;
         let ty = if let Pat::Type(typed) = &binding.pat { Some(&*typed.ty) } else { None };
-        let is_number = self.is_number(ty, initial);
+        let is_number = ty.and_then(names::primitive_type).is_some()
+            || value_tree.as_ref().is_some_and(|value| self.is_plainly_primitive(value));
         let (pattern, pattern_tree) = if otherwise.is_some() {
             self.refutable_pattern(&binding.pat)?
         } else {
             self.pattern(&binding.pat)?
         };
         self.note_number(&pattern_tree, is_number);
-        let value = value.map(|value| both!(span, [value] => = #value));
-        let otherwise = otherwise.map(|block| both!(span, [block] => else #block));
+        let code = match (value, otherwise) {
+            (Some(value), Some(block)) => code!(span=> let #pattern = #value else #block;),
+            (Some(value), None) => code!(span=> let #pattern = #value;),
+            (None, _) => code!(span=> let #pattern;),
+        };
         let depth = ty.and_then(|ty| names::depth(ty, &self.type_parameters));
         let tree =
             Statement::Let { pattern: pattern_tree, depth, value: value_tree, otherwise: otherwise_tree };
-        Ok((both!(span, [pattern, value, otherwise] => let #pattern #value #otherwise;), tree))
+        Ok((code, tree))
     }
 
     fn branch(&mut self, branch: &ExprIf) -> Result<Out> {
@@ -151,8 +157,8 @@ impl Body {
         self.scope.close(mark);
         let (otherwise, otherwise_tree) =
             self.optional(branch.else_branch.as_ref().map(|(_, block)| bare(block)))?;
-        let otherwise = otherwise.map(|block| both!(span, [block] => else #block));
-        let code = both!(span, [test, then, otherwise] => if #test #then #otherwise);
+        let otherwise = otherwise.map(|block| code!(span=> else #block));
+        let code = code!(span=> if #test #then #(#otherwise)*);
         Ok((code, node(span, ExprKind::If(test_tree, then_tree, otherwise_tree))))
     }
 
@@ -170,14 +176,11 @@ impl Body {
             let (guard, guard_tree) = self.optional(guard)?;
             let (body, body_tree) = self.expr(&arm.body)?;
             self.scope.close(mark);
-            let guard = guard.map(|guard| both!(span, [guard] => if #guard));
-            arms.push(both!(span, [pattern, guard, body] => #(#attributes)* #pattern #guard => #body,));
+            let guard = guard.map(|guard| code!(span=> if #guard));
+            arms.push(code!(span=> #(#attributes)* #pattern #(#guard)* => #body,));
             trees.push(tree::Arm { pattern: pattern_tree, guard: guard_tree, body: body_tree });
         }
-        Ok((
-            both!(span, [value, arms] => match #value { #(#arms)* }),
-            node(span, ExprKind::Match(value_tree, trees)),
-        ))
+        Ok((code!(span=> match #value { #(#arms)* }), node(span, ExprKind::Match(value_tree, trees))))
     }
 
     fn repeat(
@@ -194,8 +197,8 @@ impl Body {
         self.scope.leave_target();
         self.scope.close(mark);
         let code = match test {
-            Some(test) => both!(span, [test, body] => #label while #test #body),
-            None => both!(span, [body] => #label loop #body),
+            Some(test) => code!(span=> #label while #test #body),
+            None => code!(span=> #label loop #body),
         };
         Ok((code, node(span, ExprKind::Loop(target, test_tree, body_tree))))
     }
@@ -209,7 +212,7 @@ impl Body {
         let (body, body_tree) = self.block(&repeat.body, None)?;
         self.scope.leave_target();
         self.scope.close(mark);
-        let code = both!(span, [pattern, sequence, body] => #label for #pattern in #sequence #body);
+        let code = code!(span=> #label for #pattern in #sequence #body);
         Ok((code, node(span, ExprKind::For(target, pattern_tree, sequence_tree, body_tree))))
     }
 }

@@ -9,8 +9,9 @@ use syn::{Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Token};
 
 use super::expr::last_name;
 use super::{Body, Out, bare, node, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
 use crate::names;
+use crate::template::{code, ours};
 
 /// How many values a panic message can carry from a device.
 const PANIC_VALUES: usize = 6;
@@ -28,10 +29,7 @@ impl Body {
         if let Some(assertion @ ("assert" | "assert_eq" | "assert_ne")) = name.strip_prefix("debug_") {
             let (check, tree) = self.expr(&syn::parse2(assertion_as_branch(assertion, &parse()?, call)?)?)?;
             let kind = ExprKind::If(node(span, ExprKind::DebugAssertions), tree, None);
-            return Ok((
-                both!(span, [check] => if ::core::cfg!(debug_assertions) { #check }),
-                node(span, kind),
-            ));
+            return Ok((code!(span=> if ::core::cfg!(debug_assertions) { #check }), node(span, kind)));
         }
         let (prefix, alone) = match name.as_str() {
             "assert" | "assert_eq" | "assert_ne" => {
@@ -39,7 +37,7 @@ impl Body {
             }
             "print" | "println" => {
                 let (format, arguments, message) = self.message(&parse()?, "", "", name == "println")?;
-                let code = both!(span, [arguments] => ::std::print!(#format, #(#arguments),*));
+                let code = code!(span=> ::std::print!(#format, #(#arguments),*));
                 return Ok((code, node(span, ExprKind::Print(message))));
             }
             "panic" => ("", "explicit panic"),
@@ -63,10 +61,7 @@ impl Body {
                 &format!("a panic in device code can show at most {PANIC_VALUES} values"),
             );
         }
-        Ok((
-            both!(span, [arguments] => ::core::panic!(#format, #(#arguments),*)),
-            node(span, ExprKind::Panic(message)),
-        ))
+        Ok((code!(span=> ::core::panic!(#format, #(#arguments),*)), node(span, ExprKind::Panic(message))))
     }
 
     /// Reads a format string and its arguments, and writes them out again with every argument by position.
@@ -89,7 +84,7 @@ impl Body {
         pieces.extend(newline.then(|| Piece::Text("\n".to_owned())));
         let (codes, trees) = self.list(arguments.iter().map(|(_, value)| value))?;
         let checked = codes.into_iter().zip(&arguments).map(|(code, (_, value))| {
-            code.map_shadow(|shadow| ours!(value.span()=> __ek::printable(#shadow)))
+            code.map_shadow(|shadow| code!(value.span()=> __ek::printable(#shadow)))
         });
         let format = LitStr::new(&pieces.iter().map(spell).collect::<String>(), names::generated(span));
         Ok((format, checked.collect(), tree::Message { pieces, arguments: trees }))

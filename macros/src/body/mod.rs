@@ -3,23 +3,26 @@
 mod call;
 mod control;
 mod expr;
+mod literal;
 mod message;
 mod operator;
 mod pattern;
 mod place;
 mod scope;
 mod sequence;
+mod slots;
 mod team;
 
 use einkorn_tree as tree;
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::quote;
+use proc_macro2::{Literal, Span};
 use syn::{Attribute, Error, Expr, Ident, Lifetime, Result};
 
-use crate::code::{Code, ours};
+use crate::code::Code;
 use crate::kernel::Captures;
-use crate::names::{self, hidden};
+use crate::names;
+use crate::template::{code, code_at};
 pub(crate) use expr::member_name;
+pub(crate) use literal::TOO_WIDE;
 pub(crate) use operator::operator_marker;
 pub(crate) use place::{Use, located_call, row_axes};
 pub(crate) use scope::Scope;
@@ -40,8 +43,7 @@ pub(crate) struct Body {
     pub(crate) constant: bool,
     /// The variables that are plainly numbers.
     pub(crate) numbers: std::collections::HashSet<tree::Local>,
-    /// The statements that create the slots, in order.
-    pub(crate) slots: Vec<TokenStream>,
+    pub(crate) slots: slots::Slots,
     /// A guess at the operations in one run of the body.
     pub(crate) weight: u32,
     /// How many calls and assignments have been walked.
@@ -49,35 +51,15 @@ pub(crate) struct Body {
     /// Whether the pattern being walked may fail to match, and so may name constants.
     pub(crate) refutable: bool,
     /// Shadow statements that go before the statement being walked.
-    pub(crate) hoisted: Vec<TokenStream>,
+    pub(crate) hoisted: Vec<Code>,
     /// The expressions, by address, through which a cast's type reaches a literal. No slot may wrap them.
     pub(crate) hinted: Vec<*const Expr>,
     /// The native statements that evaluate a place's indices, if that must be done before it is borrowed.
-    pub(crate) early_indices: Option<Vec<TokenStream>>,
+    pub(crate) early_indices: Option<Vec<Code>>,
     pub(crate) teams: team::Teams,
 }
 
 impl Body {
-    /// Adds a slot that the method `kind` of the support module's `Slots` fills.
-    fn slot(&mut self, kind: &str, span: Span) -> (Ident, tree::Slot) {
-        let number = self.slots.len();
-        let (name, kind) = (hidden("slot", number, span), Ident::new(kind, names::generated(span)));
-        self.slots.push(ours!(span=> let #name = __slots.#kind();));
-        (name, number)
-    }
-
-    /// Wraps `code` in a slot that catches its type.
-    fn catch_type(&mut self, code: Code, span: Span) -> (Code, tree::Slot) {
-        let (name, slot) = self.slot("ty", span);
-        (code.map_shadow(|value| ours!(span=> #name(#value))), slot)
-    }
-
-    /// Adds a slot that catches the value of the constant `value`, and returns the shadow of that value.
-    fn catch_constant(&mut self, value: impl quote::ToTokens, span: Span) -> (TokenStream, tree::Slot) {
-        let (name, slot) = self.slot("constant", span);
-        (ours!(span=> __ek::constant(#name, || const { #value })), slot)
-    }
-
     /// The label that the shadow breaks to where the body returns.
     fn return_label() -> Lifetime {
         Lifetime::new("'__return", Span::mixed_site())
@@ -87,18 +69,12 @@ impl Body {
     pub(crate) fn whole(&mut self, body: &Expr) -> Result<Out> {
         let (code, tree) = self.expr(body)?;
         let (label, hoisted) = (Self::return_label(), std::mem::take(&mut self.hoisted));
-        Ok((code.map_shadow(|body| quote!(#label: { #(#hoisted)* #body })), tree))
+        Ok((code.map_shadow(|body| code_at!(Span::call_site()=> #label: { #(#hoisted)* #body })), tree))
     }
 
     /// The block that fills `__slots`. `shadow` is dead code in it, so it is type-checked, but neither
     /// borrow-checked nor compiled.
-    pub(crate) fn describe(
-        self,
-        name: String,
-        span: Span,
-        code: tree::Lambda,
-        shadow: TokenStream,
-    ) -> TokenStream {
+    pub(crate) fn describe(self, name: String, span: Span, code: tree::Lambda, shadow: Code) -> Code {
         let function = tree::Function {
             name,
             file: span.unwrap().file(),
@@ -107,11 +83,13 @@ impl Body {
             locals: self.scope.into_names(),
             code,
         };
-        let (bytes, slots) = (Literal::byte_string(&function.to_bytes()), self.slots);
-        ours! {span=> {
-            #(#slots)*
+        let (bytes, slots) = (Literal::byte_string(&function.to_bytes()), self.slots.declare(span));
+        let (shadow, imports) = (shadow.shadow(), names::imports(names::Side::Shadow));
+        code! {span=> {
+            #slots
             #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             if false {
+                #imports
                 __ek::never();
                 #shadow
             }

@@ -1,15 +1,16 @@
 //! Operators. Each stays native in the shadow, so rustc infers as it does on the host, while a slot around
 //! the operands finds out whether their types overload it.
 
-use einkorn_tree::{ExprKind, Operator, Slot};
+use einkorn_tree::{self as tree, ExprKind, NumberType, Operator, Slot};
 use proc_macro2::{Span, TokenStream};
-use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
+use super::literal::{literal, open_type};
 use super::{Body, Out, Use, bare, node, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
 use crate::names;
+use crate::template::{code, code_at, ours};
 
 const ARITHMETIC: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 
@@ -28,100 +29,131 @@ pub(super) fn unary_operator(operator: UnOp) -> Operator {
     if matches!(operator, UnOp::Neg(_)) { Operator::Neg } else { Operator::Not }
 }
 
-/// The operator, and whether it assigns.
-fn binary_operator(operator: BinOp) -> Option<(Operator, bool)> {
-    macro_rules! table {
-        ($($plain:ident $($assigning:ident)?,)*) => {
-            match operator {
-                $(BinOp::$plain(_) => Some((Operator::$plain, false)),
-                $(BinOp::$assigning(_) => Some((Operator::$plain, true)),)?)*
-                _ => None,
-            }
-        };
-    }
-    table! {
-        Add AddAssign, Sub SubAssign, Mul MulAssign, Div DivAssign, Rem RemAssign, BitAnd BitAndAssign,
-        BitOr BitOrAssign, BitXor BitXorAssign, Shl ShlAssign, Shr ShrAssign, Eq, Ne, Lt, Le, Gt, Ge,
+/// A binary operator other than `&&` and `||`.
+struct Binary<'a> {
+    operator: Operator,
+    assigns: bool,
+    /// The name of its trait.
+    name: &'static str,
+    text: &'static str,
+    /// The span of each character.
+    spans: &'a [Span],
+}
+
+impl<'a> Binary<'a> {
+    fn new(token: &'a BinOp) -> Option<Self> {
+        // A row has the variant, the trait, the text, and the variant that assigns.
+        macro_rules! table {
+            ($($plain:ident $name:ident $text:literal $($assigning:ident)?,)*) => {
+                let (operator, assigns, name, text, spans): (_, _, _, _, &[Span]) = match token {
+                    $(BinOp::$plain(token) => (Operator::$plain, false, stringify!($name), $text, &token.spans),
+                    $(BinOp::$assigning(token) => {
+                        (Operator::$plain, true, stringify!($assigning), concat!($text, "="), &token.spans)
+                    })?)*
+                    _ => return None,
+                };
+                Some(Self { operator, assigns, name, text, spans })
+            };
+        }
+        table! {
+            Add Add "+" AddAssign, Sub Sub "-" SubAssign, Mul Mul "*" MulAssign, Div Div "/" DivAssign,
+            Rem Rem "%" RemAssign, BitAnd BitAnd "&" BitAndAssign, BitOr BitOr "|" BitOrAssign,
+            BitXor BitXor "^" BitXorAssign, Shl Shl "<<" ShlAssign, Shr Shr ">>" ShrAssign,
+            Eq PartialEq "==", Ne PartialEq "!=",
+            Lt PartialOrd "<", Le PartialOrd "<=", Gt PartialOrd ">", Ge PartialOrd ">=",
+        }
     }
 }
 
-fn trait_name(operator: Operator, assigns: bool) -> String {
-    match operator {
-        Operator::Eq | Operator::Ne => "PartialEq".to_owned(),
-        Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge => "PartialOrd".to_owned(),
-        _ => format!("{operator:?}{}", if assigns { "Assign" } else { "" }),
+/// The operator's span, if `expr` is an assignment, plain or compound.
+pub(super) fn assignment(expr: &Expr) -> Option<Span> {
+    match expr {
+        Expr::Assign(assign) => Some(assign.eq_token.span),
+        Expr::Binary(binary) => {
+            Binary::new(&binary.op).filter(|token| token.assigns).map(|token| token.spans[0])
+        }
+        _ => None,
     }
 }
 
 impl Body {
-    /// Adds a slot for an operator, and returns the functions that its two operands go through.
-    fn operator_slot(&mut self, operator: Operator, assigns: bool, span: Span) -> ([Ident; 2], Slot) {
-        let (slot, span) = (self.slots.len(), names::generated(span));
-        let [method, left, right] =
-            [trait_name(operator, assigns), format!("__left{slot}"), format!("__right{slot}")]
-                .map(|name| Ident::new(&name, span));
-        self.slots.push(quote_spanned!(span=> let (#left, #right) = __slots.#method();));
-        ([left, right], slot)
-    }
-
     pub(super) fn unary(&mut self, unary: &ExprUnary) -> Result<Out> {
         let (span, token, operator) = (unary.op.span(), unary.op, unary_operator(unary.op));
         let (mut operand, tree) = self.expr(&unary.expr)?;
         let mut slot = None;
-        if !self.is_plainly_primitive(&unary.expr) {
-            let ([only, _], number) = self.operator_slot(operator, false, span);
-            operand = operand.map_shadow(|operand| ours!(span=> #only(#operand)));
+        if !self.is_plainly_primitive(&tree) && !self.is_hinted(bare(&unary.expr)) {
+            let ([only, _], number) =
+                self.slots.pair(if operator == Operator::Neg { "Neg" } else { "Not" }, span);
+            operand = operand.map_shadow(|operand| code!(span=> #only(#operand)));
             slot = Some(number);
         }
-        Ok((both!(span, [operand] => #token #operand), node(span, ExprKind::Unary(operator, tree, slot))))
+        Ok((code!(span=> #token #operand), node(span, ExprKind::Unary(operator, tree, slot))))
     }
 
     pub(super) fn binary(&mut self, binary: &ExprBinary) -> Result<Out> {
-        let (span, token) = (binary.op.span(), binary.op);
-        if let BinOp::And(_) | BinOp::Or(_) = token {
-            let ((left, left_tree), (right, right_tree)) =
-                (self.expr(&binary.left)?, self.expr(&binary.right)?);
-            let kind = if matches!(token, BinOp::And(_)) { ExprKind::And } else { ExprKind::Or };
-            return Ok((
-                both!(span, [left, right] => #left #token #right),
-                node(span, kind(left_tree, right_tree)),
-            ));
-        }
-        let Some((operator, assigns)) = binary_operator(token) else {
-            return unsupported(token, "device code does not have this operator");
+        let Some(Binary { operator, assigns, name, text, spans }) = Binary::new(&binary.op) else {
+            return self.lazy(binary);
         };
-        let before = self.effects;
-        let (mut left, left_tree) =
-            if assigns { self.place(&binary.left, Use::Update)? } else { self.expr(&binary.left)? };
+        let (span, before) = (spans[0], self.effects);
+        let mut left =
+            if assigns { self.place(&binary.left, Use::Update)? } else { self.operand(&binary.left)? };
         let between = self.effects;
-        let (mut right, right_tree) = self.expr(&binary.right)?;
+        let mut right = self.operand(&binary.right)?;
         let order_shows = assigns
             && (between > before || (self.effects > between && self.may_move(&binary.left, &binary.right)));
         self.effects += u32::from(assigns);
-        let (mut slot, mut order, mut question) = (None, None, None);
-        if !(self.is_plainly_primitive(&binary.left) && self.is_plainly_primitive(&binary.right)) {
-            let ([first, second], number) = self.operator_slot(operator, assigns, span);
-            left = left.map_shadow(|left| match assigns {
-                true => ours!(span=> *#first(&mut #left)),
-                false => ours!(span=> #first(#left)),
-            });
-            right = right.map_shadow(|right| ours!(span=> #second(#right)));
-            slot = Some(number);
-            if order_shows {
-                let (name, number) = self.slot("length", span);
-                (order, question) =
-                    (Some(number), Some(ours!(span=> ; #name(__ek::sides(#first, #second).left_first()))));
+
+        let (token, mut order) = (Code::operator(text, spans), None);
+        let (code, slot) = if self.is_plainly_primitive(&left.1) && self.is_plainly_primitive(&right.1) {
+            // The two sides of a shift may differ in type.
+            if !matches!(operator, Operator::Shl | Operator::Shr) {
+                type_like(&mut left.1, &right.1);
+                type_like(&mut right.1, &left.1);
             }
+            (left, right) = (self.catch_number(left, &binary.left), self.catch_number(right, &binary.right));
+            let (left, right) = (&left.0, &right.0);
+            (code_at!(span=> #left #token #right), None)
+        } else {
+            let ([first, second], slot) = self.slots.pair(name, span);
+            type_by_slot(&mut left.1, slot, 0);
+            type_by_slot(&mut right.1, slot, 1);
+            let (left, right) = (&left.0, &right.0);
+            let mut shadow = match assigns {
+                true => code!(span=> *#first(&mut #left) #token #second(#right)),
+                false => code!(span=> #first(#left) #token #second(#right)),
+            };
+            if order_shows {
+                let (name, number) = self.slots.single("length", span);
+                shadow = code!(span=> #shadow; #name(__ek::sides(#first, #second).left_first()));
+                order = Some(number);
+            }
+            (Code::fork(code_at!(span=> #left #token #right), shadow), Some(slot))
+        };
+        let kind = match assigns {
+            true => ExprKind::Update(operator, left.1, right.1, slot, order),
+            false => ExprKind::Binary(operator, left.1, right.1, slot),
+        };
+        Ok((code, node(span, kind)))
+    }
+
+    /// `&&` and `||`, which cannot be overloaded.
+    fn lazy(&mut self, binary: &ExprBinary) -> Result<Out> {
+        let (span, token) = (binary.op.span(), binary.op);
+        let kind = match token {
+            BinOp::And(_) => ExprKind::And,
+            BinOp::Or(_) => ExprKind::Or,
+            _ => return unsupported(token, "device code does not have this operator"),
+        };
+        let ((left, left_tree), (right, right_tree)) = (self.expr(&binary.left)?, self.expr(&binary.right)?);
+        Ok((code!(span=> #left #token #right), node(span, kind(left_tree, right_tree))))
+    }
+
+    /// One side of a binary operator. If it is a literal, its type is left open.
+    fn operand(&mut self, expr: &Expr) -> Result<Out> {
+        match literal(expr)? {
+            Some(literal) => Ok(literal),
+            None => self.expr(expr),
         }
-        let mut code = both!(span, [left, right] => #left #token #right);
-        code.shadow.extend(question);
-        Ok(match assigns {
-            true => (
-                statement(code, span),
-                node(span, ExprKind::Update(operator, left_tree, right_tree, slot, order)),
-            ),
-            false => (code, node(span, ExprKind::Binary(operator, left_tree, right_tree, slot))),
-        })
     }
 
     /// Whether `other` names a variable that an index within `place` depends on, and that might change.
@@ -142,43 +174,35 @@ impl Body {
     }
 
     /// Whether the text alone shows that `expr` is a number or a `bool`, which saves rustc a slot.
-    fn is_plainly_primitive(&self, expr: &Expr) -> bool {
-        match bare(expr) {
-            Expr::Lit(_) => true,
-            operand if self.is_hinted(operand) => true,
-            Expr::Cast(cast) => names::primitive_type(&cast.ty).is_some(),
-            Expr::Unary(unary) => {
-                !matches!(unary.op, UnOp::Deref(_)) && self.is_plainly_primitive(&unary.expr)
-            }
-            Expr::Binary(binary) => match binary_operator(binary.op) {
-                None | Some((Operator::Eq | Operator::Ne | Operator::Lt | Operator::Le, _)) => true,
-                Some((Operator::Gt | Operator::Ge, _)) => true,
-                Some(_) => {
-                    self.is_plainly_primitive(&binary.right) && self.is_plainly_primitive(&binary.left)
-                }
-            },
-            Expr::Path(path) => {
-                let local = path.path.get_ident().and_then(|name| self.scope.find(name));
-                local.is_some_and(|local| self.numbers.contains(&local))
-            }
+    pub(super) fn is_plainly_primitive(&self, expr: &tree::Expr) -> bool {
+        use Operator::{Eq, Ge, Gt, Le, Lt, Ne};
+        match &*expr.kind {
+            ExprKind::Number(..) | ExprKind::Bool(_) | ExprKind::Cast(_, NumberType::Named(_)) => true,
+            ExprKind::And(..) | ExprKind::Or(..) | ExprKind::Binary(Eq | Ne | Lt | Le | Gt | Ge, ..) => true,
+            ExprKind::Unary(_, _, slot) | ExprKind::Binary(_, _, _, slot) => slot.is_none(),
+            ExprKind::Local(local) => self.numbers.contains(local),
             _ => false,
         }
     }
 
     /// Notes that a variable bound by `pattern` to `value` is a number, if that is plain.
-    pub(super) fn note_number(&mut self, pattern: &einkorn_tree::Pattern, is_number: bool) {
-        if let (einkorn_tree::Pattern::Bind { local, by_ref: false, .. }, true) = (pattern, is_number) {
+    pub(super) fn note_number(&mut self, pattern: &tree::Pattern, is_number: bool) {
+        if let (tree::Pattern::Bind { local, by_ref: false, .. }, true) = (pattern, is_number) {
             self.numbers.insert(*local);
         }
     }
+}
 
-    pub(super) fn is_number(&self, ty: Option<&syn::Type>, value: Option<&Expr>) -> bool {
-        ty.and_then(names::primitive_type).is_some()
-            || value.is_some_and(|value| self.is_plainly_primitive(value))
+/// A literal has the type of the variable on the other side of the language's own operator, as in `i + 1`.
+fn type_like(operand: &mut tree::Expr, other: &tree::Expr) {
+    if let (Some(ty), &ExprKind::Local(local)) = (open_type(operand), &*other.kind) {
+        *ty = NumberType::Like(local);
     }
 }
 
-/// An assignment as a statement of its own, so that a shared view's element is stored before anything else runs.
-pub(super) fn statement(assignment: Code, span: Span) -> Code {
-    both!(span, [assignment] => ({ #assignment; }))
+/// An operator's slot sees the types of both sides, so a literal there needs none of its own.
+fn type_by_slot(operand: &mut tree::Expr, slot: Slot, side: usize) {
+    if let Some(ty) = open_type(operand) {
+        *ty = NumberType::Operand(slot, side);
+    }
 }

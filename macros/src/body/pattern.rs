@@ -5,10 +5,12 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Result, UnOp};
 
-use super::expr::{last_name, member_name, number};
+use super::expr::{last_name, member_name};
+use super::literal::number;
 use super::{Body, bare, check_attributes, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
 use crate::names;
+use crate::template::code;
 
 impl Body {
     /// Walks a pattern, and binds its variables in the current scope.
@@ -49,34 +51,34 @@ impl Body {
             }
             Pat::Paren(paren) => {
                 let (inner, tree) = self.part(&paren.pat, start)?;
-                Ok((both!(span, [inner] => (#inner)), tree))
+                Ok((code!(span=> (#inner)), tree))
             }
             Pat::Type(typed) => {
                 let ((inner, tree), ty) = (self.part(&typed.pat, start)?, &typed.ty);
-                Ok((both!(span, [inner] => #inner: #ty), tree))
+                Ok((code!(span=> #inner: #ty), tree))
             }
             Pat::Reference(reference) => {
                 let ((inner, tree), mutability) = (self.part(&reference.pat, start)?, reference.mutability);
-                Ok((both!(span, [inner] => &#mutability (#inner)), Pattern::Reference(Box::new(tree))))
+                Ok((code!(span=> &#mutability (#inner)), Pattern::Reference(Box::new(tree))))
             }
             Pat::Or(or) => {
                 let (cases, trees): (Vec<_>, _) =
                     or.cases.iter().map(|case| self.part(case, start)).collect::<Result<_>>()?;
-                Ok((both!(span, [cases] => (#(#cases)|*)), Pattern::Or(trees)))
+                Ok((code!(span=> (#(#cases)|*)), Pattern::Or(trees)))
             }
             Pat::Tuple(tuple) => {
                 let (parts, tree) = self.positional(None, &tuple.elems, start)?;
-                Ok((both!(span, [parts] => (#(#parts,)*)), tree))
+                Ok((code!(span=> (#(#parts,)*)), tree))
             }
             Pat::Slice(slice) => {
                 let (parts, tree) = self.positional(None, &slice.elems, start)?;
-                Ok((both!(span, [parts] => [#(#parts),*]), tree))
+                Ok((code!(span=> [#(#parts),*]), tree))
             }
             Pat::TupleStruct(variant) => {
                 let path =
                     ExprPath { attrs: Vec::new(), qself: variant.qself.clone(), path: variant.path.clone() };
                 let (parts, tree) = self.positional(Some(last_name(&variant.path)), &variant.elems, start)?;
-                Ok((both!(span, [parts] => #path(#(#parts),*)), tree))
+                Ok((code!(span=> #path(#(#parts),*)), tree))
             }
             Pat::Struct(record) => {
                 let path =
@@ -85,11 +87,11 @@ impl Body {
                 for field in &record.fields {
                     check_attributes(&field.attrs)?;
                     let ((inner, tree), member) = (self.part(&field.pat, start)?, &field.member);
-                    parts.push(both!(span, [inner] => #member: (#inner)));
+                    parts.push(code!(span=> #member: (#inner)));
                     fields.push((member_name(member), tree));
                 }
                 let tree = Pattern::Named { name: last_name(&record.path), fields };
-                Ok((both!(span, [parts] => #path { #(#parts,)* #rest }), tree))
+                Ok((code!(span=> #path { #(#parts,)* #rest }), tree))
             }
             _ => unsupported(
                 pattern,
@@ -104,11 +106,11 @@ impl Body {
         let (span, name) = (ident.span(), self.scope.refer(local, ident.span()));
         let (inner, inner_tree) =
             binding.subpat.as_ref().map(|(_, inner)| self.part(inner, start)).transpose()?.unzip();
-        let code = both!(span, [name] => #by_ref #mutability #name);
+        let code = code!(span=> #by_ref #mutability #name);
         let code = match inner {
-            Some(inner) => both!(span, [code, inner] => #code @ #inner),
+            Some(inner) => code!(span=> #code @ #inner),
             // rustc refuses this if the name is a constant in lower case, which the tree would take for a variable.
-            None => code.map_shadow(|binding| ours!(span=> #binding @ _)),
+            None => code.map_shadow(|binding| code!(span=> #binding @ _)),
         };
         let (mutable, by_ref, inner) = (mutability.is_some(), by_ref.is_some(), inner_tree.map(Box::new));
         Ok((code, Pattern::Bind { local, mutable, by_ref, inner }))
@@ -139,7 +141,7 @@ impl Body {
         if path.path.segments.last().is_some_and(|last| names::is_camel_case(&last.ident)) {
             // The name might be a variable after all, which this refuses.
             if let Some(name) = path.path.get_ident() {
-                self.hoisted.push(ours!(name.span()=> #[allow(unused_imports)] { use #name as _; }));
+                self.hoisted.push(code!(name.span()=> #[allow(unused_imports)] { use #name as _; }));
             }
             return Pattern::Positional { name: Some(last_name(&path.path)), parts: Vec::new(), rest: None };
         }
@@ -148,7 +150,7 @@ impl Body {
 
     fn constant_bound(&mut self, value: impl quote::ToTokens, span: Span) -> Bound {
         let (shadow, slot) = self.catch_constant(value, span);
-        self.hoisted.push(ours!(span=> #shadow;));
+        self.hoisted.push(code!(span=> #shadow;));
         Bound::Constant(slot)
     }
 

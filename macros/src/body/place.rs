@@ -6,9 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprAssign, ExprIndex, ExprReference, Result, UnOp};
 
 use super::expr::member_name;
-use super::operator::statement;
 use super::{Body, Out, bare, node, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::{Code, Word};
+use crate::names;
+use crate::template::{code, code_at};
 
 /// What the surrounding expression does with a place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,51 +51,36 @@ pub(crate) fn row_axes(index: &Expr) -> Option<Vec<Option<&Expr>>> {
 impl Body {
     /// Walks `expr` as a place. Any other expression is a temporary.
     pub(crate) fn place(&mut self, expr: &Expr, usage: Use) -> Result<Out> {
+        if let Some(local) = self.named_variable(expr) {
+            let span = names::start(bare(expr));
+            self.refuse_member(local, expr)?;
+            self.note_use(local, None, usage, span)?;
+            return Ok((self.scope.refer(local, span), node(span, ExprKind::Local(local))));
+        }
         if let Some(captured) = self.captured_place(expr, usage)? {
             return Ok(captured);
         }
         if usage.writes() && self.early_indices.is_none() && !self.constant && self.indexes_by_itself(expr) {
             self.early_indices = Some(Vec::new());
-            let (Code { native, shadow }, tree) = self.place(expr, usage)?;
+            let (code, tree) = self.place(expr, usage)?;
             let indices = self.early_indices.take().unwrap_or_default();
-            return Ok((
-                Code { native: ours!(expr.span()=> (*{ #(#indices)* &mut #native })), shadow },
-                tree,
-            ));
+            return Ok((Code::fork(code!(expr.span()=> (*{ #(#indices)* &mut #code })), code), tree));
         }
         match bare(expr) {
-            Expr::Path(path) => {
-                let span = crate::names::start(bare(expr));
-                let local = path
-                    .path
-                    .get_ident()
-                    .filter(|_| path.qself.is_none())
-                    .and_then(|name| self.scope.find(name));
-                Ok(match local {
-                    Some(local) => {
-                        self.refuse_member(local, expr)?;
-                        self.note_use(local, None, usage, span)?;
-                        (self.scope.refer(local, span), node(span, ExprKind::Local(local)))
-                    }
-                    None => self.path_value(path),
-                })
-            }
+            Expr::Path(path) => Ok(self.path_value(path)),
             Expr::Field(field) => {
                 let (member, span) = (&field.member, field.member.span());
                 let (base, tree) = self.place(&field.base, usage.of_whole())?;
-                Ok((
-                    both!(span, [base] => #base.#member),
-                    node(span, ExprKind::Field(tree, member_name(member))),
-                ))
+                Ok((code!(span=> #base.#member), node(span, ExprKind::Field(tree, member_name(member)))))
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 let (span, (base, tree)) = (unary.op.span(), self.place(&unary.expr, usage.of_whole())?);
-                Ok((both!(span, [base] => (*#base)), node(span, ExprKind::Deref(tree))))
+                Ok((code!(span=> (*#base)), node(span, ExprKind::Deref(tree))))
             }
             Expr::Index(element) => self.element(element, usage),
             other => {
                 let (value, tree) = self.expr(other)?;
-                Ok((both!(crate::names::start(other), [value] => (#value)), tree))
+                Ok((code!(names::start(other)=> (#value)), tree))
             }
         }
     }
@@ -113,9 +99,7 @@ impl Body {
                 }
                 Expr::Path(path) => {
                     let root = path.path.get_ident().filter(|root| self.scope.find(root).is_some());
-                    return indices
-                        .iter()
-                        .any(|index| crate::names::mentions(index, &|name| Some(name) == root));
+                    return indices.iter().any(|index| names::mentions(index, &|name| Some(name) == root));
                 }
                 _ => return false,
             };
@@ -130,16 +114,13 @@ impl Body {
         let (mut index, index_tree) = self.index(&element.index)?;
         if let Some(mut early) = early {
             // The base is checked first, as it would be in place.
-            let (name, base, value) =
-                (crate::names::hidden("index", early.len(), span), &base.native, index.native);
-            early.push(ours!(span=> let _ = &#base; let #name = #value;));
-            (index.native, self.early_indices) = (quote::quote!(#name), Some(early));
+            let name = names::hidden("index", early.len(), span);
+            early.push(code!(span=> let _ = &#base; let #name = #index;));
+            (index, self.early_indices) = (Code::fork(Code::same(name), index), Some(early));
         }
-        let index = if self.constant { index } else { both!(span, [index] => __ek::At(#index)) };
+        let index = if self.constant { index } else { code!(span=> __ek::At(#index)) };
         // The brackets keep the user's span, which is the line that a failure reports.
-        let [native, shadow] = [(base.native, index.native), (base.shadow, index.shadow)]
-            .map(|(base, index)| quote::quote_spanned!(span=> #base[#index]));
-        Ok((Code { native, shadow }, node(span, ExprKind::Index(base_tree, index_tree, 0))))
+        Ok((code_at!(span=> #base[#index]), node(span, ExprKind::Index(base_tree, index_tree, 0))))
     }
 
     pub(crate) fn index(&mut self, index: &Expr) -> Result<Out> {
@@ -159,7 +140,7 @@ impl Body {
             Expr::Index(element) if row_axes(&element.index).is_some() => self.row(element, usage)?,
             other => self.place(other, usage)?,
         };
-        Ok((both!(span, [place] => &#mutability #place), node(span, ExprKind::Borrow(tree))))
+        Ok((code!(span=> &#mutability #place), node(span, ExprKind::Borrow(tree))))
     }
 
     fn row(&mut self, element: &ExprIndex, usage: Use) -> Result<Out> {
@@ -172,13 +153,13 @@ impl Body {
         for axis in row_axes(&element.index).unwrap_or_default() {
             let (code, tree) = axis.map(|axis| self.expr(axis)).transpose()?.unzip();
             axes.push(match code {
-                Some(code) => both!(span, [code] => ::core::option::Option::Some(#code)),
-                None => Code::same(ours!(span=> ::core::option::Option::None)),
+                Some(code) => code!(span=> ::core::option::Option::Some(#code)),
+                None => code!(span=> ::core::option::Option::None),
             });
             trees.push(tree);
         }
         let rank = trees.iter().filter(|axis| axis.is_none()).count();
-        let arguments = both!(span, [axes] => [#(#axes),*], __ek::Rank::<#rank>);
+        let arguments = code!(span=> [#(#axes),*], __ek::Rank::<#rank>);
         let code = located_call(&base, if usage.writes() { "__row_mut" } else { "__row" }, &arguments, span);
         Ok((code, node(span, ExprKind::Row(base_tree, trees, usage.writes()))))
     }
@@ -186,8 +167,7 @@ impl Body {
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> Result<Out> {
         let span = assign.eq_token.span;
         let ((left, assignee), (right, tree)) = (self.assignee(&assign.left)?, self.expr(&assign.right)?);
-        let code = statement(both!(span, [left, right] => #left = #right), span);
-        Ok((code, node(span, ExprKind::Assign(assignee, tree))))
+        Ok((code!(span=> #left = #right), node(span, ExprKind::Assign(assignee, tree))))
     }
 
     fn assignee(&mut self, expr: &Expr) -> Result<(Code, tree::Assignee)> {
@@ -203,8 +183,8 @@ impl Body {
         let (parts, trees): (Vec<_>, _) =
             parts.iter().map(|part| self.assignee(part)).collect::<Result<_>>()?;
         let code = match bare(expr) {
-            Expr::Tuple(_) => both!(expr.span(), [parts] => (#(#parts,)*)),
-            _ => both!(expr.span(), [parts] => [#(#parts),*]),
+            Expr::Tuple(_) => code!(expr.span()=> (#(#parts,)*)),
+            _ => code!(expr.span()=> [#(#parts),*]),
         };
         Ok((code, Assignee::Parts(trees)))
     }
@@ -212,8 +192,6 @@ impl Body {
 
 /// A method call that has the user's own `span`, so that a failure in it reports that line.
 pub(crate) fn located_call(receiver: &Code, method: &str, arguments: &Code, span: Span) -> Code {
-    let method = syn::Ident::new(method, span);
-    let [native, shadow] = [(&receiver.native, &arguments.native), (&receiver.shadow, &arguments.shadow)]
-        .map(|(receiver, arguments)| quote::quote_spanned!(span=> #receiver.#method(#arguments)));
-    Code { native, shadow }
+    let method = Word::new(method, span);
+    code_at!(span=> #receiver.#method(#arguments))
 }

@@ -1,11 +1,10 @@
 //! Which binding a name refers to.
 
 use einkorn_tree::{Local, Target};
-use proc_macro2::{Span, TokenTree};
-use syn::ext::IdentExt;
+use proc_macro2::Span;
 use syn::{Ident, Lifetime};
 
-use crate::code::Code;
+use crate::code::{Code, Word};
 use crate::names::{self, hidden};
 
 /// The variables, loops and closures around the place being walked.
@@ -23,8 +22,12 @@ pub(crate) struct Scope {
 
 struct Variable {
     name: String,
-    key: String,
-    token: Ident,
+    /// The [`names::expansion`] that the name comes from.
+    expansion: String,
+    /// How the code spells it.
+    word: Word,
+    /// How the shadow spells it, if otherwise.
+    in_shadow: Option<Word>,
     /// How many closures are around its binding.
     level: usize,
 }
@@ -43,13 +46,24 @@ struct Jump {
 impl Scope {
     /// Binds `name` until the enclosing [`close`](Self::close).
     pub(crate) fn declare(&mut self, name: &Ident) -> Local {
-        let (spelling, key, local) = (name.unraw().to_string(), names::key(name), self.variables.len());
+        let (spelling, expansion, local) =
+            (names::spelling(name), names::expansion(name), self.variables.len());
         // Two bindings that look alike but come from different expansions get different spellings, so that
         // rustc cannot resolve a use otherwise than we did.
         let mut visible = self.visible.iter().map(|&other| &self.variables[other]);
-        let clashes = visible.any(|other| other.name == spelling && other.key != key);
-        let token = if clashes { hidden(&spelling, local, name.span()) } else { name.clone() };
-        self.variables.push(Variable { name: spelling, key, token, level: self.closures.len() });
+        let clashes = visible.any(|other| other.name == spelling && other.expansion != expansion);
+        let renamed = || hidden(&spelling, local, name.span());
+        let word = if clashes { renamed() } else { Word::new(&name.to_string(), name.span()) };
+        // A shadow is a closure, which cannot bind `self`.
+        let in_shadow = (spelling == "self").then(renamed);
+
+        self.variables.push(Variable {
+            name: spelling,
+            expansion,
+            word,
+            in_shadow,
+            level: self.closures.len(),
+        });
         self.visible.push(local);
         local
     }
@@ -57,12 +71,8 @@ impl Scope {
     /// Adds the variable that stands for a capture. No name refers to it.
     pub(crate) fn declare_capture(&mut self, name: String, span: Span) -> Local {
         let local = self.variables.len();
-        self.variables.push(Variable {
-            name,
-            key: String::new(),
-            token: hidden("capture", local, span),
-            level: 0,
-        });
+        let word = hidden("capture", local, span);
+        self.variables.push(Variable { name, expansion: String::new(), word, in_shadow: None, level: 0 });
         local
     }
 
@@ -72,28 +82,37 @@ impl Scope {
 
     /// Looks only among the variables bound since `mark`.
     pub(crate) fn find_since(&self, mark: usize, name: &Ident) -> Option<Local> {
-        let key = names::key(name);
-        self.visible[mark..].iter().rev().copied().find(|&local| self.variables[local].key == key)
+        let (spelling, mut expansion) = (names::spelling(name), None);
+        let mut rest = &self.visible[mark..];
+        while let [outer @ .., local] = rest {
+            let variable = &self.variables[*local];
+            if variable.name == spelling
+                && variable.expansion == *expansion.get_or_insert_with(|| names::expansion(name))
+            {
+                return Some(*local);
+            }
+            rest = outer;
+        }
+        None
     }
 
     /// The tokens that name `local`, shown at `span`. The closures in between now capture it.
     pub(crate) fn refer(&mut self, local: Local, span: Span) -> Code {
-        let Variable { name, token, level, .. } = &self.variables[local];
+        let Variable { word, in_shadow, level, .. } = &self.variables[local];
         for closure in &mut self.closures[*level..] {
             if !closure.free.contains(&local) {
                 closure.free.push(local);
             }
         }
-        let mut native = token.clone();
-        native.set_span(token.span().located_at(span));
-        // A shadow is a closure, which cannot bind `self`.
-        let shadow =
-            if name == "self" && native == "self" { hidden("self", local, span) } else { native.clone() };
-        Code { native: TokenTree::from(native).into(), shadow: TokenTree::from(shadow).into() }
+        let code = Code::same(word.at(span));
+        match in_shadow {
+            Some(word) => Code::fork(code, Code::same(word.at(span))),
+            None => code,
+        }
     }
 
-    pub(crate) fn token(&self, local: Local) -> &Ident {
-        &self.variables[local].token
+    pub(crate) fn word(&self, local: Local) -> &Word {
+        &self.variables[local].word
     }
 
     /// The start of a scope.

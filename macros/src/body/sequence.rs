@@ -5,7 +5,8 @@ use syn::spanned::Spanned;
 use syn::{Expr, RangeLimits, Result};
 
 use super::{Body, Use, bare, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
+use crate::template::code;
 
 impl Body {
     pub(super) fn sequence(&mut self, expr: &Expr) -> Result<(Code, Sequence)> {
@@ -18,7 +19,7 @@ impl Body {
                     (self.expr(start)?, self.expr(end)?, range.limits);
                 let tree =
                     Sequence::Range { start, end, inclusive: matches!(limits, RangeLimits::Closed(_)) };
-                return Ok((both!(limits.span(), [first, last] => (#first #limits #last)), tree));
+                return Ok((code!(limits.span()=> (#first #limits #last)), tree));
             }
             Expr::MethodCall(call) => call,
             _ => return self.array_sequence(expr, None),
@@ -60,14 +61,14 @@ impl Body {
             }
             _ => return self.array_sequence(expr, None),
         }
-        Ok((both!(name.span(), [receiver, argument] => #receiver.#name(#argument)), tree))
+        Ok((code!(name.span()=> #receiver.#name(#(#argument)*)), tree))
     }
 
     /// An array, which `iter` and `iter_mut` borrow for some `usage`.
     fn array_sequence(&mut self, expr: &Expr, usage: Option<Use>) -> Result<(Code, Sequence)> {
         let (span, borrowed, (code, array)) =
             (expr.span(), usage.is_some(), self.place(expr, usage.unwrap_or(Use::Read))?);
-        let code = both!(span, [code] => (#code)).map_shadow(|array| ours!(span=> __ek::iterable(#array)));
+        let code = code!(span=> (#code)).map_shadow(|array| code!(span=> __ek::iterable(#array)));
         Ok((code, Sequence::Array { array, borrowed }))
     }
 }

@@ -13,9 +13,10 @@ use syn::{Expr, ExprClosure, ExprIndex, ExprMethodCall, Ident, Pat, RangeLimits,
 
 use super::expr::attributes;
 use super::{Body, Out, Use, bare, check_attributes, node, unsupported};
-use crate::code::{Code, both, ours};
+use crate::code::Code;
 use crate::kernel::Nest;
 use crate::names::{self, hidden};
+use crate::template::code;
 
 /// What a walk knows of teams.
 #[derive(Default)]
@@ -91,8 +92,8 @@ impl Body {
     /// The array or view of which `element` is an element or a row.
     pub(super) fn indexed(&mut self, element: &ExprIndex, usage: Use) -> Result<Out> {
         let Some(local) = self.named_variable(&element.expr) else { return self.place(&element.expr, usage) };
-        self.note_use(local, Some(element), usage, element.span())?;
-        let span = element.expr.span();
+        self.note_use(local, Some(element), usage, names::start(&element.expr))?;
+        let span = names::start(&element.expr);
         Ok((self.scope.refer(local, span), node(span, ExprKind::Local(local))))
     }
 
@@ -141,24 +142,25 @@ impl Body {
 
         let (mut closures, mut trees) = (Vec::new(), Vec::new());
         for Item { span, thread, parameters, output, body, tree } in items {
-            closures.push(both!(span, [thread, parameters, remade, body] =>
-                #[inline(always)] |#(#parameters),*| #output { #thread #(#remade)* #body }));
+            closures.push(code!(span=>
+                #[inline(always)] |#(#parameters),*| #output { #(#thread)* #(#remade)* #body }));
             trees.push(tree);
         }
-        let mut arguments = vec![Code::same(ours!(span=> __range))];
+        let mut arguments = vec![code!(span=> __range)];
         let reduction = reducer_tree.map(|tree| {
-            let (name, slot) = self.slot("reduction", span);
-            let reducer = Code::same(ours!(span=> __reducer));
-            arguments.push(reducer.map_shadow(|reducer| ours!(span=> __ek::reduces(#name, #reducer))));
-            closures[0] = closures[0].clone().map_shadow(|items| ours!(span=> __ek::yields(#name, #items)));
+            let (name, slot) = self.slots.single("reduction", span);
+            let reducer = code!(span=> __reducer);
+            arguments.push(reducer.map_shadow(|reducer| code!(span=> __ek::reduces(#name, #reducer))));
+            closures[0] = closures[0].clone().map_shadow(|items| code!(span=> __ek::yields(#name, #items)));
             (tree, slot)
         });
-        let reducer = reducer.map(|reducer| both!(span, [reducer] => let __reducer = #reducer;));
+        let reducer = reducer.map(|reducer| code!(span=> let __reducer = #reducer;));
         let owner = Ident::new(if level == Level::Team { "Team" } else { "Thread" }, names::generated(span));
-        let code = both!(span, [range_code, reducer, terms, forks, member, arguments, closures] => ({
+        let terms = Vec::from_iter(terms.iter().map(|term| code!(span=> __ek::integer(&#term);)));
+        let code = code!(span=> ({
             let (__team, __range) = (#member, #range_code);
-            #reducer
-            #(__ek::integer(&#terms);)*
+            #(#reducer)*
+            #(#terms)*
             #(#forks)*
             __ek::#owner::#name(__team, #(#arguments,)* #(#closures),*)
         }));
@@ -171,10 +173,7 @@ impl Body {
     /// The borrow keeps every other reference to the view from living across the loop.
     fn fork(&mut self, local: Local, span: Span) -> (Code, Code) {
         let (view, fork) = (self.scope.refer(local, span), hidden("fork", local, span));
-        (
-            both!(span, [view] => let #fork = #view.__fork();),
-            both!(span, [view] => let #view = &mut unsafe { #fork.handle() };),
-        )
+        (code!(span=> let #fork = #view.__fork();), code!(span=> let #view = &mut unsafe { #fork.handle() };))
     }
 
     fn nested_range(&mut self, range: &Expr) -> Result<(Code, Vec<tree::Sequence>)> {
@@ -190,7 +189,7 @@ impl Body {
                     other => unsupported(other, EXPECTED),
                 };
                 let (codes, trees): (Vec<_>, _) = axes.elems.iter().map(axis).collect::<Result<_>>()?;
-                Ok((both!(range.span(), [codes] => [#(#codes),*]), trees))
+                Ok((code!(range.span()=> [#(#codes),*]), trees))
             }
             other => unsupported(other, EXPECTED),
         }
@@ -218,7 +217,7 @@ impl Body {
         let (index, index_tree) = self.pattern(index)?;
         self.note_axes(&index_tree, &index_type);
         let (mut parameters, mut trees) = self.parameters(rest.iter().copied())?;
-        parameters.insert(0, both!(span, [index] => #index: #index_type));
+        parameters.insert(0, code!(span=> #index: #index_type));
         trees.insert(0, (index_tree, None));
         let (body, body_tree) = self.closure_body(closure)?;
         self.scope.leave_closure();
@@ -231,7 +230,7 @@ impl Body {
     fn thread_parameter(&mut self, thread: &Pat) -> Result<(Code, Pattern)> {
         let (code, tree) = self.pattern(thread)?;
         self.note_member(&tree, Some(Level::Vector));
-        Ok((both!(thread.span(), [code] => let #code = __ek::thread(__team);), tree))
+        Ok((code!(thread.span()=> let #code = __ek::thread(__team);), tree))
     }
 }
 

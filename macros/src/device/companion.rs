@@ -14,8 +14,8 @@ use syn::{Visibility, parse_quote};
 
 use super::operators::require_operators;
 use crate::body::Body;
-use crate::code::{Code, ours};
-use crate::names::{self, hidden};
+use crate::names::{self, Side, hidden};
+use crate::template::{code, ours};
 
 /// A function whose body has been walked.
 pub(super) struct Function {
@@ -43,7 +43,7 @@ impl Function {
             let (code, tree) = match input {
                 FnArg::Typed(typed) => {
                     let (code, tree) = body.parameter(&typed.pat, Some(&typed.ty))?;
-                    *typed.pat = Pat::Verbatim(code.native.clone());
+                    *typed.pat = Pat::Verbatim(code.native());
                     (code, tree)
                 }
                 FnArg::Receiver(receiver) => {
@@ -64,20 +64,21 @@ impl Function {
                     (code, (tree, Some(self_depth + references)))
                 }
             };
-            let (pattern, ty) = (code.shadow, hidden("type", position, span));
-            bindings.push(ours!(span=> let #pattern = __ek::value_of(#ty);));
+            let ty = hidden("type", position, span);
+            bindings.push(code!(span=> let #code = __ek::value_of(#ty);));
             parameters.push(tree);
         }
         let whole = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: block.clone() });
-        let (Code { native, shadow }, tree) = body.whole(&whole)?;
-        let (imports, result) = (names::imports(), result_type(signature));
+        let (whole, tree) = body.whole(&whole)?;
+        let (imports, native, result) =
+            (names::imports(Side::Native), whole.native(), result_type(signature));
         block.stmts = vec![syn::Stmt::Expr(Expr::Verbatim(quote!(#imports #native)), None)];
         if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
             attributes.push(parse_quote!(#[inline]));
         }
         let code = Lambda { parameters, result: body.result_depth(&signature.output), body: tree };
-        let shadow = ours!(span=> #(#bindings)* let _: #result = #shadow;);
-        let describe = body.describe(signature.ident.unraw().to_string(), span, code, shadow);
+        let shadow = code!(span=> #(#bindings)* let _: #result = #whole;);
+        let describe = body.describe(signature.ident.unraw().to_string(), span, code, shadow).native();
         Ok(Self { signature: signature.clone(), conditions: conditions(attributes), describe })
     }
 
@@ -132,12 +133,13 @@ impl Function {
     }
 
     fn companion_body(&self, first: &TokenStream) -> TokenStream {
-        let (span, imports, describe) = (self.signature.ident.span(), names::imports(), &self.describe);
+        let (span, imports, describe) =
+            (self.signature.ident.span(), names::imports(Side::Native), &self.describe);
         let types = self.signature.inputs.iter().enumerate().map(|(position, input)| {
-            let ty = hidden("type", position, span);
+            let ty = hidden("type", position, span).tokens();
             let value = match input {
                 FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
-                FnArg::Typed(_) => hidden("argument", position, span).to_token_stream(),
+                FnArg::Typed(_) => hidden("argument", position, span).tokens(),
             };
             ours!(span=> let #ty = __ek::type_of(&#value);)
         });
@@ -190,9 +192,7 @@ fn companion_signature(original: &Signature, in_trait: bool) -> Signature {
     for (position, input) in signature.inputs.iter_mut().enumerate() {
         match input {
             FnArg::Receiver(receiver) => receiver.mutability = None,
-            FnArg::Typed(typed) => {
-                *typed.pat = Pat::Verbatim(hidden("argument", position, span).into_token_stream())
-            }
+            FnArg::Typed(typed) => *typed.pat = Pat::Verbatim(hidden("argument", position, span).tokens()),
         }
     }
     signature.output = parse_quote!(-> #support::Call<#result, impl #support::Describe>);

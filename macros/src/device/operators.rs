@@ -11,8 +11,8 @@ use syn::{Token, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use super::companion::Function;
 use crate::body::operator_marker;
-use crate::code::ours;
 use crate::names::{self, hidden};
+use crate::template::ours;
 
 /// The twin of `path`, if it names an operator trait.
 fn twin(path: &Path) -> Option<TokenStream> {
@@ -69,6 +69,11 @@ pub(super) fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
             "device code can overload arithmetic and `PartialEq::eq`; for anything else, write a method";
         return Err(Error::new_spanned(path, message));
     };
+    // A literal operand has no slot of its own to refuse its type.
+    let (ty, is_wide) = (&item.self_ty, |word: &syn::Ident| word == "i128" || word == "u128");
+    if names::mentions(quote!(#path #ty), &is_wide) {
+        return Err(Error::new_spanned(path, crate::body::TOO_WIDE));
+    }
     if let Some(output) = output {
         SpellOutput(output).visit_impl_item_fn_mut(method);
     }
@@ -82,7 +87,7 @@ pub(super) fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
                 _ => quote!(Self),
             },
         };
-        let name = hidden("type", position, span);
+        let name = hidden("type", position, span).tokens();
         ours!(span=> let #name = ::core::marker::PhantomData::<#ty>;)
     });
     let types: Vec<_> = types.collect();
@@ -92,7 +97,7 @@ pub(super) fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
     let (mut generics, ty, twin) = (item.generics.clone(), &item.self_ty, twin(&path));
     require_operators(&mut generics);
     let ((generics, _, clause), support, imports) =
-        (generics.split_for_impl(), names::support(), names::imports());
+        (generics.split_for_impl(), names::support(), names::imports(names::Side::Native));
     Ok(ours! {span=>
         #item
         impl #generics #twin for #ty #clause {

@@ -6,9 +6,11 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprIndex, Member, Result};
 
 use super::capture::{Capture, Chain, Step};
+use super::host::known_name;
 use super::write_rule::Access;
 use crate::body::{Body, Out, Use, bare, located_call, member_name, node, row_axes};
-use crate::code::{Code, both, ours};
+use crate::names;
+use crate::template::{code, ours};
 
 /// The index along each axis of an element or a row, where it is not `..`.
 pub(super) fn index_axes(index: &Expr) -> Vec<Option<&Expr>> {
@@ -29,7 +31,7 @@ impl Body {
                                    write an element of a view, or return the value to `parallel_reduce`";
                     return Err(Error::new_spanned(expr, message));
                 }
-                None => return self.whole_capture(chain, usage, expr.span()).map(Some),
+                None => return self.whole_capture(chain, usage, names::start(expr)).map(Some),
                 Some(steps)
                     if !usage.writes() && !captures.written.contains(&chain.key_of_first(steps - 1)) =>
                 {
@@ -59,7 +61,7 @@ impl Body {
     pub(super) fn capture_value(&mut self, position: usize, span: Span) -> Out {
         let local = self.record(position).local;
         let variable = self.scope.refer(local, span);
-        (both!(span, [variable] => (*#variable)), node(span, ExprKind::Local(local)))
+        (code!(span=> (*#variable)), node(span, ExprKind::Local(local)))
     }
 
     fn whole_capture(&mut self, chain: Chain, usage: Use, span: Span) -> Result<Out> {
@@ -90,12 +92,13 @@ impl Body {
     fn pick(&mut self, place: Chain, index: Expr, fields: Vec<Member>) -> Result<Out> {
         let span = index.span();
         let (code, tree) = self.index(&index)?;
-        let arguments = both!(span, [code] => #code, |__element| &(*__element) #(.#fields)*);
+        let part = ours!(span=> |__element| &(*__element) #(.#fields)*);
+        let arguments = code!(span=> #code, #part);
         let names = fields.iter().map(member_name).collect();
         let position = self.capture(place, Some((index, fields)));
         let local = self.record(position).local;
         let call = located_call(&self.scope.refer(local, span), "__picked", &arguments, span);
-        Ok((both!(span, [call] => (*#call)), node(span, ExprKind::Pick(local, tree, names))))
+        Ok((code!(span=> (*#call)), node(span, ExprKind::Pick(local, tree, names))))
     }
 
     /// The base of `element`, if it is captured, with a mask of the axes that the safe box will settle.
@@ -104,8 +107,8 @@ impl Body {
             return Ok(None);
         };
         let position = self.capture(chain, None);
-        let mask = self.access(position, Some(element), usage, element.span())?;
-        Ok(Some((self.capture_value(position, element.expr.span()), mask)))
+        let mask = self.access(position, Some(element), usage, names::start(&element.expr))?;
+        Ok(Some((self.capture_value(position, names::start(&element.expr)), mask)))
     }
 
     fn captured_element(&mut self, element: &ExprIndex, usage: Use) -> Result<Option<Out>> {
@@ -117,8 +120,9 @@ impl Body {
             Use::Update => "__update",
             Use::Lend => "__lend",
         };
-        let proof = Code::same(ours!(span=> __proof.axes(#mask)));
-        let call = located_call(&view, method, &both!(span, [index, proof] => #index, #proof), span);
-        Ok(Some((both!(span, [call] => (*#call)), node(span, ExprKind::Index(view_tree, index_tree, mask)))))
+        self.captures.get_or_insert_default().masks.insert(mask);
+        let known = known_name(mask, span);
+        let call = located_call(&view, method, &code!(span=> #index, #known), span);
+        Ok(Some((code!(span=> (*#call)), node(span, ExprKind::Index(view_tree, index_tree, mask)))))
     }
 }

@@ -1,6 +1,6 @@
 //! The places that a kernel takes from around it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use einkorn_tree::{Level, Local};
 use proc_macro2::{Span, TokenStream};
@@ -10,6 +10,7 @@ use super::form::Form;
 use super::write_rule::Access;
 use crate::body::{Body, bare, member_name, row_axes};
 use crate::names;
+use crate::template::ours;
 
 /// All of a kernel's captures.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(crate) struct Captures {
     pub(super) on_host: HashSet<String>,
     /// The places that an earlier walk showed to be written, and so to be views.
     pub(super) written: HashSet<String>,
+    /// Each mask of settled axes that some access has.
+    pub(super) masks: BTreeSet<u8>,
     /// Whether the kernel takes a team.
     pub(super) has_team: bool,
 }
@@ -28,6 +31,8 @@ pub(crate) struct Captures {
 /// One captured place.
 pub(super) struct Capture {
     pub(super) place: Chain,
+    /// Equal for two captures that are one.
+    key: (String, bool),
     /// The variable that stands for it in the body.
     pub(super) local: Local,
     /// For `place[index].fields` with an invariant index: the index and the fields.
@@ -75,7 +80,6 @@ impl Chain {
 
     /// The place as Rust, with `steps` applied to `base`.
     pub(super) fn spell(base: TokenStream, steps: &[Step], span: Span) -> TokenStream {
-        use crate::code::ours;
         steps.iter().fold(base, |base, step| match step {
             Step::Field(member) => ours!(span=> #base.#member),
             Step::Index(index) => ours!(span=> #base[#index]),
@@ -101,10 +105,6 @@ impl Capture {
         whole.steps.push(Step::Index(Box::new(index)));
         whole.steps.extend(fields.into_iter().map(Step::Field));
         Some(whole)
-    }
-
-    fn key(&self) -> (String, bool) {
-        (self.picked().as_ref().unwrap_or(&self.place).key(), self.pick.is_some())
     }
 }
 
@@ -174,22 +174,26 @@ impl Body {
                     && self.is_invariant(&cast.expr)
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => self.is_invariant(&unary.expr),
-            other if self.chain(other, false).is_some() => true,
-            Expr::Path(path) => {
-                !self.scope.has_items
-                    && path.path.get_ident().is_none_or(|name| self.scope.find(name).is_none())
-            }
-            _ => false,
+            Expr::Path(_) if self.named_variable(expr).is_some() => false,
+            Expr::Path(_) if !self.scope.has_items => true,
+            other => self.chain(other, false).is_some(),
         }
     }
 
     /// Finds or adds a capture, and returns its position.
     pub(super) fn capture(&mut self, place: Chain, pick: Option<(Expr, Vec<Member>)>) -> usize {
-        let mut capture =
-            Capture { place, local: 0, pick, accesses: Vec::new(), untied: Vec::new(), outside_loops: None };
+        let mut capture = Capture {
+            place,
+            key: (String::new(), pick.is_some()),
+            local: 0,
+            pick,
+            accesses: Vec::new(),
+            untied: Vec::new(),
+            outside_loops: None,
+        };
         let list = &mut self.captures.get_or_insert_default().list;
-        let key = capture.key();
-        list.iter().position(|known| known.key() == key).unwrap_or_else(|| {
+        capture.key.0 = capture.picked().as_ref().unwrap_or(&capture.place).key();
+        list.iter().position(|known| known.key == capture.key).unwrap_or_else(|| {
             let name = names::text(capture.picked().as_ref().unwrap_or(&capture.place).tokens());
             capture.local = self.scope.declare_capture(name, capture.place.root.span());
             list.push(capture);

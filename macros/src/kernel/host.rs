@@ -2,24 +2,33 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use proc_macro2::Span;
 use syn::Ident;
 
 use super::capture::{Capture, Captures, Chain};
 use super::write_rule::Verdict;
 use crate::body::Scope;
-use crate::code::ours;
+use crate::code::{Code, Word};
 use crate::names::{generated, hidden};
+use crate::template::{code, code_at, ours};
 
 /// The variable that holds the capture at `position` for the whole launch.
-pub(super) fn held_name(position: usize, span: Span) -> Ident {
+pub(super) fn held_name(position: usize, span: Span) -> Word {
     hidden("held", position, span)
+}
+
+/// The variable that holds what an item knows at an access whose axes in `mask` the safe box covers.
+pub(super) fn known_name(mask: u8, span: Span) -> Word {
+    hidden("known", mask.into(), span)
+}
+
+fn joined(statements: &[Code]) -> Code {
+    code_at!(Span::call_site()=> #(#statements)*)
 }
 
 impl Captures {
     /// The statements that evaluate every capture. Plain reads go first, since a copied value holds no borrow.
-    pub(super) fn take(&self) -> TokenStream {
+    pub(super) fn take(&self) -> Code {
         let (mut checks, mut early, mut late) = (Vec::new(), Vec::new(), Vec::new());
         // A host container is indexed once for all that lies in an element, or the borrows would overlap.
         let head_of = |capture: &Capture| {
@@ -39,85 +48,90 @@ impl Captures {
                     if number.is_none() {
                         let element =
                             Chain { root: capture.place.root.clone(), steps: first.to_vec() }.tokens();
-                        late.push(ours!(span=> let #name = &mut #element;));
+                        late.push(code!(span=> let #name = &mut #element;));
                         heads.push(key.clone());
                     }
-                    Chain::spell(ours!(span=> (*#name)), rest, span)
+                    Chain::spell(code!(span=> (*#name)).native(), rest, span)
                 }
             };
             let value = match &capture.pick {
                 Some((index, fields)) => {
-                    ours!(span=> #place.__source().pick(|| #index, |__element| &(*__element) #(.#fields)*))
+                    let part = ours!(span=> |__element| &(*__element) #(.#fields)*);
+                    code!(span=> #place.__source().pick(|| #index, #part))
                 }
-                None if !capture.is_written() => ours!(span=> __ek::read(&#place)),
+                None if !capture.is_written() => code!(span=> __ek::read(&#place)),
                 None => match self.verdict(capture) {
                     Verdict::Owned(terms) => {
                         checks.extend(terms);
-                        ours!(span=> #place.__write())
+                        code!(span=> #place.__write())
                     }
                     Verdict::Untied(access, guard) => {
                         let (name, guard) =
                             (hidden("view", position, access), Ident::new(guard, generated(access)));
-                        ours!(access=> { let #name = #place.__write(); __ek::#guard(#name) })
+                        code!(access=> { let #name = #place.__write(); __ek::#guard(#name) })
                     }
                 },
             };
             let name = held_name(position, span);
             let statements = if capture.is_written() || shared.is_some() { &mut late } else { &mut early };
-            statements.push(ours!(span=> let #name = #value;));
+            statements.push(code!(span=> let #name = #value;));
             if let Some(access) = capture.outside_loops.filter(|_| self.has_team && capture.is_written()) {
                 let name = held_name(position, access);
-                statements.push(ours!(access=> __ek::team_wide(&#name);));
+                statements.push(code!(access=> __ek::team_wide(&#name);));
             }
         }
         let checks =
-            checks.iter().map(|term| ours!(syn::spanned::Spanned::span(term)=> __ek::integer(&#term);));
-        quote!(#(#checks)* #(#early)* #(#late)*)
+            checks.iter().map(|term| code!(syn::spanned::Spanned::span(term)=> __ek::integer(&#term);));
+        joined(&Vec::from_iter(checks.chain(early).chain(late)))
     }
 
     /// All the captures as a balanced tree of pairs, which is both an expression and a pattern.
-    pub(super) fn held(&self) -> TokenStream {
-        fn pairs(names: &[Ident]) -> TokenStream {
-            match names {
-                [] => quote!(()),
-                [one] => ours!(one.span()=> (#one,)),
+    pub(super) fn held(&self) -> Code {
+        fn pairs(leaves: &[Code]) -> Code {
+            match leaves {
+                [] => code_at!(Span::call_site()=> ()),
+                [one] => one.clone(),
                 _ => {
-                    let (left, right) = names.split_at(names.len() / 2);
+                    let (left, right) = leaves.split_at(leaves.len() / 2);
                     let (left, right) = (pairs(left), pairs(right));
-                    quote!((#left, #right))
+                    code_at!(Span::call_site()=> (#left, #right))
                 }
             }
         }
-        let names = self
-            .list
-            .iter()
-            .enumerate()
-            .map(|(position, capture)| held_name(position, capture.place.root.span()));
-        pairs(&names.collect::<Vec<_>>())
+        let leaves = self.list.iter().enumerate().map(|(position, capture)| {
+            let span = capture.place.root.span();
+            let name = held_name(position, span);
+            code!(span=> (#name,))
+        });
+        pairs(&Vec::from_iter(leaves))
     }
 
-    /// The statements that give one item its variables for the captures.
-    pub(super) fn lend(&self, scope: &Scope) -> TokenStream {
+    /// The statements that give one item its variables for the captures, and for what it knows of their bounds.
+    pub(super) fn lend(&self, scope: &Scope, span: Span) -> Code {
         let statements = self.list.iter().enumerate().map(|(position, capture)| {
             let span = capture.place.root.span();
-            let (held, name) = (held_name(position, span), scope.token(capture.local));
+            let (held, name) = (held_name(position, span), scope.word(capture.local));
             match capture.pick {
-                Some(_) => ours!(span=> let #name = #held;),
-                None if capture.is_written() => ours!(span=> let #name = &mut #held.own(__proof);),
-                None => ours!(span=> let #name = #held.lend();),
+                Some(_) => code!(span=> let #name = #held;),
+                None if capture.is_written() => code!(span=> let #name = &mut #held.own(__proof);),
+                None => code!(span=> let #name = #held.lend();),
             }
         });
-        statements.collect()
+        let known = self.masks.iter().map(|&mask| {
+            let (name, mask) = (known_name(mask, span), Code::number(mask.into()));
+            code!(span=> let #name = __proof.axes(#mask);)
+        });
+        joined(&Vec::from_iter(statements.chain(known)))
     }
 
     /// The statements that shrink `__box` until every access whose checks are skipped is in bounds.
-    pub(super) fn requirements(&self) -> TokenStream {
-        let (mut statements, mut seen) = (TokenStream::new(), HashSet::new());
+    pub(super) fn requirements(&self) -> Code {
+        let (mut statements, mut seen) = (Vec::new(), HashSet::new());
         for (position, capture) in self.list.iter().enumerate() {
             let (span, held) = (capture.place.root.span(), held_name(position, capture.place.root.span()));
             for (access, _) in capture.accesses.iter().filter(|(_, provable)| *provable) {
                 if seen.insert((position, None)) {
-                    statements.extend(ours!(span=> __box.indexed(#held);));
+                    statements.push(code!(span=> __box.indexed(#held);));
                 }
                 for (view_axis, form) in access.axes.iter().enumerate() {
                     let Some((form, offset)) =
@@ -126,14 +140,15 @@ impl Captures {
                         continue;
                     };
                     if seen.insert((position, Some((view_axis, &form.key)))) {
-                        statements.extend(match form.axis {
-                            Some(axis) => ours!(span=> __box.along(#held, #view_axis, #axis, #offset);),
-                            None => ours!(span=> __box.fixed(#held, #view_axis, #offset);),
+                        let view_axis = Code::number(view_axis as u64);
+                        statements.push(match form.axis.map(|axis| Code::number(axis as u64)) {
+                            Some(axis) => code!(span=> __box.along(#held, #view_axis, #axis, #offset);),
+                            None => code!(span=> __box.fixed(#held, #view_axis, #offset);),
                         });
                     }
                 }
             }
         }
-        statements
+        joined(&statements)
     }
 }

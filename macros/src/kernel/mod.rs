@@ -13,8 +13,9 @@ use quote::quote;
 use syn::{Error, Expr, ExprClosure, Pat, Result};
 
 use crate::body::{Body, bare, index_parameter, level_of};
-use crate::code::{Code, ours};
+use crate::code::Code;
 use crate::names;
+use crate::template::code;
 pub(crate) use capture::Captures;
 pub(crate) use nest::Nest;
 
@@ -26,17 +27,18 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
         let expr: Expr = input.parse()?;
         input.parse::<Option<syn::Token![,]>>().map(|_| expr)
     };
-    let closure = match bare(&syn::parse::Parser::parse2(parser, input)?) {
+    let expr = syn::parse::Parser::parse2(parser, input)?;
+    let closure = match bare(&expr) {
         Expr::Closure(closure) if matches!(closure.inputs.len(), 1 | 2) && closure.asyncness.is_none() => {
-            closure.clone()
+            closure
         }
         other => return Err(Error::new_spanned(other, EXPECTED)),
     };
-    let mut walked = Walked::new(&closure, Captures::default())?;
+    let mut walked = Walked::new(closure, Captures::default())?;
     if let Some(again) = walked.captures().restart() {
-        walked = Walked::new(&closure, again)?;
+        walked = Walked::new(closure, again)?;
     }
-    Ok(walked.emit(&closure))
+    Ok(walked.emit(closure))
 }
 
 /// The error, as an expression that causes no further ones.
@@ -89,22 +91,21 @@ impl Walked {
     fn emit(mut self, closure: &ExprClosure) -> TokenStream {
         let span = closure.inputs_begin.span;
         let (take, held, lend) =
-            (self.captures().take(), self.captures().held(), self.captures().lend(&self.body.scope));
+            (self.captures().take(), self.captures().held(), self.captures().lend(&self.body.scope, span));
         let (requirements, weight) = (self.captures().requirements(), self.body.weight);
-        let [Code { native: index, shadow: index_shadow }, Code { native: extra, shadow: extra_shadow }] =
-            self.parameters;
-        let (Code { native, shadow }, index_type, output) = (self.code, self.index_type, &closure.output);
-        let shadow = ours! {span=>
+        let ([index, extra], body) = (self.parameters, self.code);
+        let (index_type, output) = (self.index_type, &closure.output);
+        let shadow = code! {span=>
             let (#held, __proof) = __types.captures();
             #lend
-            let #index_shadow: #index_type = __ek::any();
-            let #extra_shadow = __types.extra();
-            __types.result(#shadow);
+            let #index: #index_type = __ek::any();
+            let #extra = __types.extra();
+            __types.result(#body);
         };
         let describe = std::mem::take(&mut self.body).describe("kernel".to_owned(), span, self.tree, shadow);
-        let (imports, line) = (names::imports(), names::line(span));
+        let (imports, line) = (names::imports(names::Side::Native), names::line(span));
         let file = Span::unwrap(span).file();
-        ours! {span=> {
+        let kernel = code! {span=> {
             #imports
             static __INFO: __ek::KernelInfo = __ek::KernelInfo::new(#file, #line, #weight);
             #take
@@ -114,12 +115,13 @@ impl Walked {
                 #[inline(always)]
                 |#held, __proof, #index: #index_type, #extra| #output {
                     #lend
-                    #native
+                    #body
                 },
                 |#held, __box| { #requirements },
                 |__slots, __types| #describe,
             );
             unsafe { __parts.checked() }
-        }}
+        }};
+        kernel.native()
     }
 }
