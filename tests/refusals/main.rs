@@ -15,6 +15,7 @@
 mod atomics;
 mod captures;
 mod language;
+mod limits;
 mod teams;
 mod types;
 mod writes;

@@ -39,7 +39,7 @@ pub trait Reducer: Capture {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot reduce items of type `{Item}`",
     note = "`Sum`, `Prod`, `Min` and `Max` take numbers and arrays of them, and `All` and `Any` take `bool`",
-    note = "a tuple of reducers takes a tuple of items; for a type of your own, implement `Summable` or `Reducer`"
+    note = "a tuple of up to 8 reducers takes a tuple of items; for a type of your own, implement `Summable` or `Reducer`"
 )]
 #[device]
 pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
@@ -102,6 +102,7 @@ pub(crate) mod sealed {
 impl<R: Reducer> sealed::Sealed<R::Value> for R {}
 
 #[device]
+#[diagnostic::do_not_recommend]
 impl<R: Reducer, I> Reduction<R::Value, I> for R {
     type Value = R::Value;
     type Output = R::Value;
