@@ -6,7 +6,7 @@
 
 use std::ops::{Deref, Index, IndexMut};
 
-use super::{Known, fail_index};
+use super::{Form, Known, fail_index};
 use crate::view::RawView;
 use crate::{ViewIndex, ViewMut, ViewRef};
 
@@ -23,7 +23,11 @@ impl<'a, T, const RANK: usize> RawView<'a, T, RANK> {
             if known.in_bounds >> axis & 1 == 0 && index[axis] >= self.extents[axis] {
                 fail_index(self.label(), axis, index[axis], self.extents[axis]);
             }
-            let stride = if known.unit_stride && axis + 1 == RANK { 1 } else { self.strides[axis] };
+            let stride = match known.form {
+                Form::RowMajor if axis + 1 == RANK => 1,
+                Form::ColumnMajor if axis == 0 => 1,
+                _ => self.strides[axis],
+            };
             offset = offset.wrapping_add(index[axis].wrapping_mul(stride));
             axis += 1;
         }
@@ -174,7 +178,7 @@ macro_rules! readable {
 
 readable!(ViewRef, ViewMut);
 
-const UNCHECKED: Known = Known { in_bounds: u8::MAX, unit_stride: false };
+const UNCHECKED: Known = Known { in_bounds: u8::MAX, form: Form::Checked };
 
 macro_rules! writers {
     ($($method:ident)*) => {$(

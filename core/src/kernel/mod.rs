@@ -17,7 +17,7 @@ pub(crate) use failure::{fail_index, failure_cause};
 pub use offset::{OffsetIndex, OffsetView};
 pub use pack::Pack;
 pub use parts::Parts;
-pub use proof::{Known, Offset, Proof, SafeBox};
+pub use proof::{Form, Known, Offset, Proof, SafeBox};
 pub use shared::{Shared, SharedUnchecked};
 pub use translate::KernelInfo;
 pub(crate) use translate::{reduction_source, translate_for, translate_reduce, translate_scan};
@@ -51,14 +51,14 @@ pub unsafe trait Kernel<I, E = ()>: Sync {
     #[doc(hidden)]
     fn safe_box(&self) -> SafeBox;
 
-    /// Runs one item, always inlined. `proven` is a constant at each call, so the two forms compile apart.
+    /// Runs one item, always inlined. `form` is a constant at each call, so the forms compile apart.
     ///
     /// # Safety
     ///
-    /// The kernel has been bound to a host instance, and no other call has this index. If `proven`, the index
-    /// lies in the safe box, whose `unit_stride` is true.
+    /// The kernel has been bound to a host instance, and no other call has this index. For a proven form, the
+    /// index lies in the safe box, which says that the views have the unit stride that the form assumes.
     #[doc(hidden)]
-    unsafe fn call(&self, proven: bool, index: I, extra: E) -> Self::Output;
+    unsafe fn call(&self, form: Form, index: I, extra: E) -> Self::Output;
 
     /// Appends the captures to a parameter block.
     #[doc(hidden)]

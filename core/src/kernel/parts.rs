@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::capture::HeldList;
-use super::{Kernel, KernelInfo, Proof, SafeBox};
+use super::{Form, Kernel, KernelInfo, Proof, SafeBox};
 use crate::lower::KernelSource;
 use crate::shadow::{Slots, conjure, never};
 use crate::value::Encoder;
@@ -97,8 +97,8 @@ where
     }
 
     #[inline(always)]
-    unsafe fn call(&self, proven: bool, index: I, extra: E) -> R {
-        (self.0.native)(&self.0.captures, Proof { proven }, index, extra)
+    unsafe fn call(&self, form: Form, index: I, extra: E) -> R {
+        (self.0.native)(&self.0.captures, Proof { form }, index, extra)
     }
 
     #[inline]

@@ -11,22 +11,26 @@ use crate::backend::device::MAX_RANK;
 pub struct SafeBox {
     /// For each axis of the launch, a range of indices. Any may be empty or reversed.
     pub(crate) axes: [Range<i128>; MAX_RANK],
-    /// Whether the last axis of every view that the kernel indexes has stride 1. The host's proven form
-    /// assumes so; a device's does not.
-    pub(crate) unit_stride: bool,
+    /// Whether the first axis of every view that the kernel indexes has stride 1, and whether the last has. Each of
+    /// the host's proven forms assumes one of these; a device's does not.
+    pub(crate) unit_first: bool,
+    pub(crate) unit_last: bool,
 }
 
 impl SafeBox {
     #[inline]
     pub(crate) fn everything() -> Self {
-        Self { axes: [const { i64::MIN as i128..1 << 64 }; MAX_RANK], unit_stride: true }
+        Self { axes: [const { i64::MIN as i128..1 << 64 }; MAX_RANK], unit_first: true, unit_last: true }
     }
 
     /// Notes that the kernel indexes `held`.
     #[inline]
     pub fn indexed(&mut self, held: &impl Held) {
         if let Some(([.., extent], [.., stride])) = held.stored().shape() {
-            self.unit_stride &= *stride == 1 || *extent <= 1;
+            self.unit_last &= *stride == 1 || *extent <= 1;
+        }
+        if let Some(([extent, ..], [stride, ..])) = held.stored().shape() {
+            self.unit_first &= *stride == 1 || *extent <= 1;
         }
     }
 
@@ -94,17 +98,28 @@ macro_rules! arithmetic {
 
 arithmetic!(Add add checked_add, Sub sub checked_sub, Mul mul checked_mul);
 
+/// How the host compiles a kernel's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// With every check, for any index and layout.
+    Checked,
+    /// Proven, for indices in the safe box and views whose last stride is 1.
+    RowMajor,
+    /// Proven, for indices in the safe box and views whose first stride is 1.
+    ColumnMajor,
+}
+
 /// Evidence that the holder is the only item with its index, and whether that index is in the safe box.
 #[derive(Clone, Copy)]
 pub struct Proof {
-    pub(super) proven: bool,
+    pub(super) form: Form,
 }
 
 impl Proof {
     /// What is known at an access whose axes in `mask` the safe box covers.
     #[inline(always)]
     pub fn axes(self, mask: u8) -> Known {
-        Known { in_bounds: if self.proven { mask } else { 0 }, unit_stride: self.proven }
+        Known { in_bounds: if matches!(self.form, Form::Checked) { 0 } else { mask }, form: self.form }
     }
 }
 
@@ -113,9 +128,9 @@ impl Proof {
 pub struct Known {
     /// A bit for each axis.
     pub(crate) in_bounds: u8,
-    pub(crate) unit_stride: bool,
+    pub(crate) form: Form,
 }
 
 impl Known {
-    pub(crate) const NOTHING: Self = Self { in_bounds: 0, unit_stride: false };
+    pub(crate) const NOTHING: Self = Self { in_bounds: 0, form: Form::Checked };
 }

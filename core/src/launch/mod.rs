@@ -49,9 +49,10 @@ impl<'a> Launch<'a> {
         self.instance.context().settings().get_reproducible()
     }
 
-    /// Nests the loops as the user asked, or else as the written view lies in memory.
+    /// Nests the loops as the user asked, or else as a view lies in memory: a written one, if there is any.
     fn reorder(&mut self) {
-        self.plan.reorder(self.binder.innermost[self.plan.domain.rank]);
+        let [written, read] = self.binder.innermost[self.plan.domain.rank];
+        self.plan.reorder(written.or(read));
     }
 
     /// Runs the items between the tools' events.
@@ -233,6 +234,7 @@ fn overlap(mut one: SafeBox, other: &SafeBox) -> SafeBox {
     for (one, other) in one.axes.iter_mut().zip(&other.axes) {
         *one = one.start.max(other.start)..one.end.min(other.end);
     }
-    one.unit_stride &= other.unit_stride;
+    one.unit_first &= other.unit_first;
+    one.unit_last &= other.unit_last;
     one
 }

@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 
 use super::*;
 use crate::backend::{Allocator, Context, Executor, Identity, SpaceKind, Threads};
-use crate::kernel::KernelInfo;
+use crate::kernel::{Form, KernelInfo};
 use crate::lower::KernelSource;
 use crate::{Cause, Error, MinLoc, Schedule, Settings, Sum, Tuned};
-use crate::{DeviceType, kernel};
+use crate::{DeviceType, Shape, ViewMut, ViewRef, kernel};
 
 /// Runs each part on a new thread, or all on the caller's from the last to the first.
 struct Pool {
@@ -66,11 +66,11 @@ fn instance(random: &mut Rng, reproducible: bool) -> Instance {
     Instance::new(&context, Arc::new(Pool { threads: random.usize(1..6), backwards: random.bool() }))
 }
 
-/// A closure that is also told whether it runs in the proven form.
+/// A closure that is also told the form that it runs in.
 struct Watch<F>(SafeBox, F);
 
 // SAFETY: the closure is `Sync`, so it cannot race.
-unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(bool, I, E) -> T + Sync> Kernel<I, E>
+unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(Form, I, E) -> T + Sync> Kernel<I, E>
     for Watch<F>
 {
     type Output = T;
@@ -88,8 +88,8 @@ unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(bool, I, E) -> T 
         self.0.clone()
     }
 
-    unsafe fn call(&self, proven: bool, index: I, extra: E) -> T {
-        self.1(proven, index, extra)
+    unsafe fn call(&self, form: Form, index: I, extra: E) -> T {
+        self.1(form, index, extra)
     }
 
     fn encode<'a>(&'a self, _: &mut Encoder<'a>) {}
@@ -108,7 +108,7 @@ fn some_box(random: &mut Rng, reach: i128) -> SafeBox {
         0 => i128::MIN..i128::MAX,
         _ => random.i128(-reach..reach / 2)..random.i128(-1..reach),
     });
-    SafeBox { axes, unit_stride: random.u8(..8) > 0 }
+    SafeBox { axes, unit_first: random.u8(..8) > 0, unit_last: random.u8(..8) > 0 }
 }
 
 fn some_cutting<P: Policy>(random: &mut Rng, policy: P) -> Tuned<P> {
@@ -149,24 +149,66 @@ fn every_index_runs_once_and_is_proven_exactly_in_the_safe_box() {
             policy = policy.tile([(); 3].map(|()| random.u32(1..6)));
         }
         let (safe, seen) = (some_box(&mut random, 9), Mutex::new(Vec::new()));
-        let kernel = Watch(safe.clone(), |proven, index: [i32; 3], ()| seen.lock().push((index, proven)));
+        let kernel = Watch(safe.clone(), |form, index: [i32; 3], ()| seen.lock().push((index, form)));
         parallel_for(&instance(&mut random, false), "walk", policy.clone(), kernel).unwrap();
 
         let [a, b, c] = axes.map(Vec::from_iter);
-        let fast = safe.unit_stride && order[2] == 2 && c.array_windows().all(|[x, y]| x + 1 == *y);
+        let adjacent = |indices: &[i32]| indices.array_windows().all(|[x, y]| x + 1 == *y);
+        let proven = match order[2] {
+            2 if safe.unit_last && adjacent(&c) => Form::RowMajor,
+            0 if safe.unit_first && adjacent(&a) => Form::ColumnMajor,
+            _ => Form::Checked,
+        };
         let mut expected = Vec::new();
         for &i in &a {
             for &j in &b {
                 expected.extend(c.iter().map(|&k| {
                     let inside =
                         [i, j, k].iter().zip(&safe.axes).all(|(&at, safe)| safe.contains(&at.into()));
-                    ([i, j, k], fast && inside)
+                    ([i, j, k], if inside { proven } else { Form::Checked })
                 }));
             }
         }
         seen.lock().sort_unstable();
         assert_eq!(seen.into_inner(), expected, "{policy:?} in {safe:?}");
     }
+}
+
+#[test]
+fn no_form_assumes_a_stride_that_a_view_lacks() {
+    let shapes = [Shape::row_major([4, 5]), Shape::column_major([4, 5]), Shape::strided([4, 5], [2, 9])];
+    let (instance, numbers) = (instance(&mut Rng::with_seed(7), false), Vec::from_iter(0..50_usize));
+    for (read, written, order) in (0..18).map(|n| (shapes[n % 3], shapes[n / 3 % 3], [n / 9, 1 - n / 9])) {
+        let (mut places, length) = ([0; 50], |shape| if shape == shapes[2] { 43 } else { 20 });
+        let u = ViewRef::from_shape_slice(read, &numbers[..length(read)]).unwrap();
+        let mut v = ViewMut::from_shape_slice(written, &mut places[..length(written)]).unwrap();
+        let policy = Tuned::new([1..4, 0..4]).order(order);
+        let kernel = kernel!(|[i, j]| v[[i, j]] = 100 * u[[i - 1, j]] + u[[i, j + 1]]);
+        parallel_for(&instance, "mixed", policy, kernel).unwrap();
+        for (i, j) in (4..16).map(|n| (n / 4, n % 4)) {
+            assert_eq!(
+                v[[i, j]],
+                100 * u[[i - 1, j]] + u[[i, j + 1]],
+                "{read:?} to {written:?} in {order:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_box_follows_the_written_view_or_else_the_read_one() {
+    let context = Context::new(Settings::new()).unwrap();
+    let instance = Instance::new(&context, Arc::new(Pool { threads: 1, backwards: true }));
+    let (weights, mut places, mut clock) = ([0, 1, 0, 0], [0; 4], [0_u32]);
+    let columns = ViewRef::from_shape_slice(Shape::column_major([2, 2]), &weights).unwrap();
+    let mut rows = ViewMut::from_shape_slice([2, 2], &mut places).unwrap();
+    let mut clock = ViewMut::from(&mut clock[..]);
+    let clock = clock.atomic();
+    let when = kernel!(|[i, j]| clock.fetch_add(0, 1) * columns[[i, j]]);
+    assert_eq!(reduce(&instance, [0..2, 0..2], Sum, when).unwrap(), 1, "[1, 0] comes second");
+    let when = kernel!(|[i, j]| rows[[i, j]] = columns[[i, j]] * clock.fetch_add(0, 1));
+    parallel_for(&instance, "when", [0..2, 0..2], when).unwrap();
+    assert_eq!(places, [0, 0, 6, 0], "[1, 0] comes third");
 }
 
 /// The definitions of `reduce::order`, word for word.

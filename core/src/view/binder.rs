@@ -20,8 +20,8 @@ pub struct Binder<'a> {
     pub(crate) scattered: Scattered,
     /// The total size of the views so far.
     pub(crate) bytes: u64,
-    /// The axis with the smallest stride in the first written view of each rank, by rank.
-    pub(crate) innermost: [Option<u8>; crate::backend::device::MAX_RANK + 1],
+    /// By rank, the axis with the smallest stride in the first written view, and in the first of the others.
+    pub(crate) innermost: [[Option<u8>; 2]; crate::backend::device::MAX_RANK + 1],
     /// How many pieces of scratch there are so far, and their size at each level.
     pub(crate) scratch_pieces: usize,
     pub(crate) scratch_bytes: [usize; 2],
@@ -79,9 +79,10 @@ impl<'a> Binder<'a> {
         }
         view.on_host = on_host;
         self.bytes = self.bytes.saturating_add((view.len() * size_of::<T>()) as u64);
-        if access == Access::Write && self.innermost[RANK].is_none() {
+        let innermost = &mut self.innermost[RANK][usize::from(access != Access::Write)];
+        if RANK > 1 && innermost.is_none() {
             let long = (0..RANK).filter(|&axis| view.extents[axis] > 1);
-            self.innermost[RANK] = long.min_by_key(|&axis| view.strides[axis]).map(|axis| axis as u8);
+            *innermost = long.min_by_key(|&axis| view.strides[axis]).map(|axis| axis as u8);
         }
         Ok(())
     }

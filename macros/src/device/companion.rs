@@ -74,7 +74,9 @@ impl Function {
             (names::imports(Side::Native), whole.native(), result_type(signature));
         block.stmts = vec![syn::Stmt::Expr(Expr::Verbatim(quote!(#imports #native)), None)];
         if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
-            attributes.push(parse_quote!(#[inline]));
+            // Left out of a kernel's loop, it would be compiled for the baseline, and keep the loop from vectorising.
+            attributes.push(parse_quote!(#[cfg_attr(debug_assertions, inline)]));
+            attributes.push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
         }
         let code = Lambda { parameters, result: body.result_depth(&signature.output), body: tree };
         let shadow = code!(span=> #(#bindings)* let _: #result = #whole;);

@@ -1,9 +1,11 @@
 //! The loops into which a kernel's body is inlined.
 //!
-//! Users pay for each copy in build time. An optimised build has four: a checked one for any patch, and a proven one
-//! for each instruction set. A build with debug assertions has the first alone.
+//! Users pay for each copy in build time. An optimised build has a checked one for any patch, a proven one for each
+//! instruction set, and for a box one more that is proven for column-major views. A build with debug assertions has the
+//! first alone.
 
 use super::walk::Patch;
+use crate::kernel::Form;
 use crate::policy::LoopIndex;
 
 /// What a pattern does with one item of kernel `K`.
@@ -19,14 +21,7 @@ pub(super) trait Step<I, K> {
     /// # Safety
     ///
     /// As for [`Kernel::call`](crate::Kernel::call), and any buffer in the step reaches to `place`.
-    unsafe fn item(
-        &self,
-        kernel: &K,
-        proven: bool,
-        index: I,
-        place: usize,
-        state: Self::State,
-    ) -> Self::State;
+    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, state: Self::State) -> Self::State;
 }
 
 /// Runs the items of a patch in order.
@@ -46,8 +41,14 @@ pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
     let kernel = unsafe { crate::atomic::for_this_thread(kernel) };
     #[cfg(not(debug_assertions))]
     if patch.proven {
-        // SAFETY: the caller's promise.
-        return unsafe { proven(patch.walk.level, kernel, step, patch, state) };
+        if patch.walk.form == Form::RowMajor {
+            // SAFETY: the caller's promise.
+            return unsafe { row_major(patch.walk.level, kernel, step, patch, state) };
+        }
+        if const { I::RANK > 1 } && patch.walk.level.has_common() {
+            // SAFETY: the caller's promise, the other proven form is the walk's, and the processor has the features.
+            return unsafe { column_major(kernel, step, patch, state) };
+        }
     }
     // SAFETY: the caller's promise.
     unsafe { general(kernel, step, patch, state) }
@@ -62,7 +63,7 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
 ) -> S::State {
     let (walk, mut place) = (patch.walk, patch.place);
     let (across, down, list) = (walk.across, walk.down, walk.list);
-    let proven = cfg!(debug_assertions) && patch.proven;
+    let form = if cfg!(debug_assertions) && patch.proven { walk.form } else { Form::Checked };
     for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
         for column in 0..patch.columns {
             let index = I::from_axes(|axis| {
@@ -76,7 +77,7 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
             let place = place + column as usize;
             // SAFETY: the promise of `run`'s caller.
             state = unsafe {
-                step.item(kernel, proven, index, S::PLACES.map_or(place, |most| place % most), state)
+                step.item(kernel, form, index, S::PLACES.map_or(place, |most| place % most), state)
             };
         }
         place += patch.width as usize;
@@ -86,33 +87,59 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
 
 super::simd::multiversion! {
     #[cfg(not(debug_assertions))]
-    unsafe fn proven[I: LoopIndex, K, S: Step<I, K>](
+    unsafe fn row_major[I: LoopIndex, K, S: Step<I, K>](
         kernel: &K,
         step: &S,
         patch: &Patch<'_>,
         state: S::State,
     ) -> S::State {
-        let (mut state, down) = (state, patch.walk.down);
-        for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
-            // The innermost loop ends where places wrap around, so that it has no modulo in it.
-            let mut column = 0;
-            while column < patch.columns {
-                let (place, left) = (patch.place + (row * patch.width + column) as usize, patch.columns - column);
-                let (place, count) = match S::PLACES {
-                    Some(most) => (place % most, left.min((most - place % most) as u64)),
-                    None => (place, left),
-                };
-                for next in 0..count {
-                    let index = I::from_axes(|axis| {
-                        let offset = if axis == I::RANK - 1 { column + next } else { row.wrapping_mul(down[axis]) };
-                        patch.first[axis].wrapping_add(offset)
-                    });
-                    // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
-                    state = unsafe { step.item(kernel, true, index, place + next as usize, state) };
-                }
-                column += count;
-            }
-        }
-        state
+        // SAFETY: the promise of `run`'s caller, and this form is the walk's.
+        unsafe { proven(Form::RowMajor, kernel, step, patch, state) }
     }
+}
+
+super::simd::common_version! {
+    #[cfg(not(debug_assertions))]
+    unsafe fn column_major<I: LoopIndex, K, S: Step<I, K>>(
+        kernel: &K,
+        step: &S,
+        patch: &Patch<'_>,
+        state: S::State,
+    ) -> S::State {
+        // SAFETY: the promise of `run`'s caller, and this form is the walk's.
+        unsafe { proven(Form::ColumnMajor, kernel, step, patch, state) }
+    }
+}
+
+#[cfg(not(debug_assertions))]
+#[inline(always)]
+unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
+    form: Form,
+    kernel: &K,
+    step: &S,
+    patch: &Patch<'_>,
+    mut state: S::State,
+) -> S::State {
+    let (inner, down) = (if form == Form::RowMajor { I::RANK - 1 } else { 0 }, patch.walk.down);
+    for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
+        // The innermost loop ends where places wrap around, so that it has no modulo in it.
+        let mut column = 0;
+        while column < patch.columns {
+            let (place, left) = (patch.place + (row * patch.width + column) as usize, patch.columns - column);
+            let (place, count) = match S::PLACES {
+                Some(most) => (place % most, left.min((most - place % most) as u64)),
+                None => (place, left),
+            };
+            for next in 0..count {
+                let index = I::from_axes(|axis| {
+                    let offset = if axis == inner { column + next } else { row.wrapping_mul(down[axis]) };
+                    patch.first[axis].wrapping_add(offset)
+                });
+                // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
+                state = unsafe { step.item(kernel, form, index, place + next as usize, state) };
+            }
+            column += count;
+        }
+    }
+    state
 }

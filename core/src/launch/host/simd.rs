@@ -47,6 +47,17 @@ macro_rules! multiversion {
 }
 pub(super) use multiversion;
 
+/// Compiles a function once, for the instruction set that nearly every processor has: on x86-64, AVX2. It may be called
+/// where [`Level::has_common`].
+macro_rules! common_version {
+    ($function:item) => {
+        #[inline(never)]
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]
+        $function
+    };
+}
+pub(super) use common_version;
+
 /// A loop this long waits on memory, which a Xeon serves sooner to AVX2 than to AVX-512.
 const STREAMING_ITEMS: u64 = 1 << 23;
 
@@ -64,6 +75,13 @@ impl Level {
             (Simd::Avx512, Some(Simd::Avx2)) => Simd::Avx2,
             (widest, _) => widest,
         })
+    }
+
+    /// Whether it includes the instruction set of [`common_version`].
+    #[cfg(not(debug_assertions))]
+    #[inline]
+    pub(super) fn has_common(self) -> bool {
+        !cfg!(target_arch = "x86_64") || !matches!(self.0, Simd::Baseline)
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::simd::Level;
 use crate::backend::device::{Axis, MAX_RANK};
-use crate::kernel::SafeBox;
+use crate::kernel::{Form, SafeBox};
 use crate::policy::{LoopIndex, Plan};
 
 /// Short rows whose ends are outside the safe box go in bands of up to this many items: first the left ends, then the
@@ -18,8 +18,9 @@ pub(super) struct Walk<'a> {
     rank: usize,
     axes: [Axis; MAX_RANK],
     order: [u8; MAX_RANK],
-    /// For each axis, the positions at which the proven form may run. Where rows do not run along the last axis
-    /// in steps of 1, there are none.
+    /// The proven form whose rows run along the same axis as these, in steps of 1, if the views suit it.
+    pub(super) form: Form,
+    /// For each axis, the positions at which that form may run. Without one, there are none.
     proven: [Range<u64>; MAX_RANK],
     /// What the next item of a row adds to each axis.
     pub(super) across: [u64; MAX_RANK],
@@ -43,7 +44,7 @@ pub(super) struct Patch<'a> {
     pub(super) columns: u64,
     /// The length of a whole row, which is what the next row adds to an item's place.
     pub(super) width: u64,
-    /// Whether the proven form may run. If so, rows run along the last axis in steps of 1.
+    /// Whether the walk's proven form may run.
     pub(super) proven: bool,
 }
 
@@ -59,12 +60,17 @@ impl<'a> Walk<'a> {
             steps
         };
         let (across, down) = (step_of(Some(last)), step_of(last.checked_sub(1)));
-        let contiguous = safe.unit_stride && across[last] == 1 && domain.list.is_none();
+        let form = match domain.list {
+            None if safe.unit_last && across[last] == 1 => Form::RowMajor,
+            None if safe.unit_first && across[0] == 1 && last > 0 => Form::ColumnMajor,
+            _ => Form::Checked,
+        };
         Self {
             rank: domain.rank,
             axes: domain.axes,
             order: domain.order,
-            proven: if contiguous { plan.positions_in(safe) } else { Default::default() },
+            form,
+            proven: if form == Form::Checked { Default::default() } else { plan.positions_in(safe) },
             across,
             down,
             band: BAND,
