@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::results::{Results, Row, Variant};
-use crate::workloads::bandwidth;
+use crate::workloads;
 
 /// The table for the largest scale, its means, and how the times grow if there are other scales.
 pub fn render(results: &Results) -> Result<String> {
@@ -43,7 +43,7 @@ fn comparison(rows: &[Row<'_>]) -> String {
 /// Over the bandwidth workloads that both sides ran.
 fn means(rows: &[Row<'_>]) -> String {
     let of = |name| rows.iter().filter(move |row| row.own.workload == name);
-    let ratios: Vec<f64> = bandwidth()
+    let ratios: Vec<f64> = workloads::bandwidth()
         .filter_map(|name| of(name).filter_map(|row| Some(row.ratio(row.best?))).reduce(f64::max))
         .collect();
     if ratios.len() < 2 {
@@ -71,7 +71,7 @@ fn growth(results: &Results, full: &[Row<'_>]) -> Result<String> {
     }
     table += &format!("\n| {:31} |{}\n", "-", " -: | -: |".repeat(smaller.len()));
     let cost = |variant: &Variant| variant.median() / variant.bytes;
-    for row in full.iter().filter(|row| row.own.bytes > 0.0 && row.own.median() > 0.0) {
+    for row in full.iter().filter(|row| workloads::scales(&row.own.workload)) {
         table += &format!("| {:31} |", row.own.label());
         for rows in &smaller {
             let small = rows.iter().find(|small| small.own.label() == row.own.label());
@@ -129,10 +129,10 @@ mod tests {
     #[test]
     fn growth_is_by_the_bytes_that_were_run() {
         let small = (0.1, "dot.plain,3,1e9", "dot.plain,1,1e9");
-        let text =
-            table(&[small, (1.0, "dot.plain,16,8e9\nown.memory,0,3145728", "dot.plain,8,8e9")]).unwrap();
+        let text = table(&[small, (1.0, "dot.plain,16,8e9\nfootprint.memory,0,3145728", "dot.plain,8,8e9")])
+            .unwrap();
         assert!(
-            text.contains("| dot.plain | 0.5 GB/s |") && text.contains("| own.memory | 3.0 MiB |"),
+            text.contains("| dot.plain | 0.5 GB/s |") && text.contains("| footprint.memory | 3.0 MiB |"),
             "{text}"
         );
         assert!(text.ends_with("| dot.plain | 1.50 | 1.00 |"), "{text}");
