@@ -11,6 +11,8 @@ pub(crate) const INTRINSIC_WEIGHT: u64 = 8;
 pub(crate) const ITEMS: u32 = 4;
 /// The same, for a tiny body in a reduction over one axis, which has only loads to hide latency with.
 pub(crate) const REDUCTION_ITEMS: u32 = 8;
+/// Threads take their items singly in a loop that fills at most this fraction of the device.
+pub(crate) const SHORT_FRACTION: u64 = 2;
 /// The largest value of a reducer that is kept in registers several times over.
 pub(crate) const SMALL_VALUE_BYTES: usize = 64;
 /// The largest capture that each thread copies, in order to specialise the views in it.
@@ -46,7 +48,7 @@ pub(crate) const BOX_ROW_ITEMS: u32 = 8;
 /// The lanes of a team whose size is left to the backend.
 pub(crate) const TEAM_LANES: u32 = 128;
 /// The lanes of a thread, in a kernel that has vector loops and asks for no length.
-pub(crate) const VECTOR_LENGTH: u32 = 8;
+pub(crate) const VECTOR_LENGTH: u32 = 4;
 /// An instance's arena for scratch takes at most this fraction of the device's memory.
 pub(crate) const ARENA_FRACTION: usize = 2;
 

@@ -183,7 +183,7 @@ impl Job<'_> {
         let marched = self.variant.dimensions() - 1;
         let (items, spacing) = (u64::from(self.design.items), u64::from(self.design.spacing));
         let count = self.axis(marched).count;
-        let groups = count / (items * spacing) * spacing;
+        let groups = if self.is_short() { 0 } else { count / (items * spacing) * spacing };
         let marched_slots = count - groups * (items - 1);
         let mut slots =
             [0, 1, 2].map(|depth| if depth == marched { marched_slots } else { self.axis(depth).count });
@@ -212,6 +212,18 @@ impl Job<'_> {
         };
         let shape = self.shape([0, 1, 2].map(|at| slots[at].div_ceil(block[at].into())), block, most);
         Geometry { shape, marched_slots, size: slots[marched], groups }
+    }
+
+    /// Whether a sweep leaves so much of the device idle that it ends sooner with a thread for each item. A reduction
+    /// that fits one block keeps its groups, since more blocks would have to meet, and so does one with private copies.
+    fn is_short(&self) -> bool {
+        let items = item_count(self.launch.domain);
+        let held = u64::from(self.device.units) * u64::from(self.device.threads_per_unit);
+        let one_block = ONE_BLOCK_SLOTS * u64::from(self.occupancy.threads * self.design.items);
+        items <= held / SHORT_FRACTION
+            && self.launch.tuning.blocks.is_none()
+            && !self.variant.copied.any()
+            && (self.variant.pattern != Pattern::Reduce || items > one_block)
     }
 
     /// Shapes a block of at most `threads`, so that few lie beyond the slots.

@@ -132,6 +132,12 @@ fn blocks_and_threads_are_each_fixed_or_chosen() {
 }
 
 #[test]
+fn a_short_loop_has_a_thread_for_each_item() {
+    let shape = shape(empty_program(), &[1 << 15], &Tuning::default()).unwrap();
+    assert_eq!(product(shape.grid) * product(shape.block), 1 << 15);
+}
+
+#[test]
 fn reciprocals_divide_exactly() {
     let mut random = fastrand::Rng::with_seed(8);
     let mut number = || (random.u64(..) >> random.u32(..64)).max(1);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use einkorn::prelude::*;
-use einkorn::{DefaultSpace, Tuned};
+use einkorn::DefaultSpace;
 use rayon::prelude::*;
 
 use crate::inputs::{each, input, vector};
@@ -54,7 +54,7 @@ pub fn spmv(bench: &Bench<'_>) -> Result<()> {
     let mut bands: View<f64, 2> = View::zeros(space, "y", [n.div_ceil(BAND), BAND])?;
     for (name, teams) in [
         ("teams", Teams::new(n.div_ceil(BAND))),
-        ("teams_lanes4", Teams::new(n.div_ceil(BAND)).team_size(64).vector_length(4)),
+        ("teams_lanes8", Teams::new(n.div_ceil(BAND)).vector_length(8)),
     ] {
         bands.fill(f64::NAN)?;
         let samples = bench.time(|| {
@@ -141,19 +141,10 @@ pub fn conjugate_gradients(bench: &Bench<'_>) -> Result<()> {
         let samples = bench.time_from(&mut state, ITERATIONS, reset, solve)?;
         samples.report(name, 0, is_valid(state.0[0].to_vec()?))
     };
-    variant("device_scalars", &|state| iterate(space, state, 0..ROWS, ITERATIONS))?;
+    variant("device_scalars", &|state| iterate(space, state, ITERATIONS))?;
     for batch in [1, 10, ITERATIONS] {
         variant(&format!("replay_{batch}"), &|state| {
-            (0..ITERATIONS / batch)
-                .try_for_each(|_| space.replay("batch", || iterate(space, state, 0..ROWS, batch)))
-        })?;
-    }
-    // One item a thread, as in the peer.
-    for tile in [256, 512] {
-        let rows = Tuned::new(0..ROWS).tile([tile]);
-        variant(&format!("replay_10_tile_{tile}"), &|state| {
-            (0..ITERATIONS / 10)
-                .try_for_each(|_| space.replay("batch", || iterate(space, state, rows.clone(), 10)))
+            (0..ITERATIONS / batch).try_for_each(|_| space.replay("batch", || iterate(space, state, batch)))
         })?;
     }
     Ok(())
@@ -163,12 +154,7 @@ pub fn conjugate_gradients(bench: &Bench<'_>) -> Result<()> {
 type OnDevice = ([View<f64, 1>; 4], [View<f64, 1>; 3]);
 
 /// Iterations that never wait for the device.
-fn iterate(
-    space: &DefaultSpace,
-    state: &mut OnDevice,
-    rows: impl Policy<Index = usize, Extra = ()> + Clone,
-    iterations: u32,
-) -> einkorn::Result<()> {
+fn iterate(space: &DefaultSpace, state: &mut OnDevice, iterations: u32) -> einkorn::Result<()> {
     let ([x, r, p, q], [norm, next_norm, curvature]) = state;
     for _ in 0..iterations {
         let operand = p.view();
@@ -176,19 +162,15 @@ fn iterate(
             q[i] = poisson(operand, i);
             operand[i] * q[i]
         });
-        space.parallel_reduce_into("apply", rows.clone(), Sum, apply, &mut *curvature)?;
+        space.parallel_reduce_into("apply", 0..ROWS, Sum, apply, &mut *curvature)?;
         let update = kernel!(|i| {
             let step = norm[0] / curvature[0];
             x[i] += step * p[i];
             r[i] -= step * q[i];
             r[i] * r[i]
         });
-        space.parallel_reduce_into("update", rows.clone(), Sum, update, &mut *next_norm)?;
-        space.parallel_for(
-            "direction",
-            rows.clone(),
-            kernel!(|i| p[i] = r[i] + next_norm[0] / norm[0] * p[i]),
-        )?;
+        space.parallel_reduce_into("update", 0..ROWS, Sum, update, &mut *next_norm)?;
+        space.parallel_for("direction", 0..ROWS, kernel!(|i| p[i] = r[i] + next_norm[0] / norm[0] * p[i]))?;
         std::mem::swap(norm, next_norm);
     }
     Ok(())
