@@ -15,7 +15,7 @@ use einkorn_backend_gpu::vendor::text_at;
 use crate::table::table;
 
 table! {
-    struct Api from sys;
+    struct Api from sys in "cuda" "nvcuda";
     fn cuInit(c_uint);
     fn cuDriverGetVersion(*mut c_int);
     fn cuDeviceGetCount(*mut c_int);

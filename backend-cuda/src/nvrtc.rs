@@ -11,7 +11,7 @@ use einkorn_backend_gpu::vendor::{COMMON_DIALECT, c_string, text_at, text_in};
 use crate::table::table;
 
 table! {
-    struct Api from sys;
+    struct Api from sys in "nvrtc";
     fn nvrtcVersion(*mut c_int, *mut c_int);
     fn nvrtcGetNumSupportedArchs(*mut c_int);
     fn nvrtcGetSupportedArchs(*mut c_int);

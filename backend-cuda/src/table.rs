@@ -5,7 +5,7 @@
 
 /// Declares a table. Each signature is checked against cudarc's binding of that name, or of the name after `as`.
 macro_rules! table {
-    (struct $table:ident from $sys:ident; $(fn $name:ident($($argument:ty),*) $(as $binding:ident)?;)*) => {
+    (struct $table:ident from $sys:ident in $($library:literal)+; $(fn $name:ident($($argument:ty),*) $(as $binding:ident)?;)*) => {
         #[allow(non_snake_case, reason = "the library's own names")]
         pub(crate) struct $table {
             $(pub(crate) $name: unsafe extern "C" fn($($argument),*) -> u32,)*
@@ -18,9 +18,9 @@ macro_rules! table {
                 // SAFETY: NVIDIA's libraries may be loaded at any time. cudarc keeps this one for the life of
                 // the process, and each function gets the signature that cudarc generated from its header.
                 unsafe {
-                    if !$sys::is_culib_present() {
-                        return Err(None);
-                    }
+                    // `culib` panics if there is none. `is_culib_present` would unload NVRTC again, which takes long to load.
+                    let names = [$(cudarc::get_lib_name_candidates($library)),+].concat();
+                    let _loaded = names.iter().find_map(|name| libloading::Library::new(name).ok()).ok_or(None)?;
                     let library = $sys::culib();
                     Ok(Self { $($name: *library.get(stringify!($name)).or(Err(Some(stringify!($name))))?,)* })
                 }
