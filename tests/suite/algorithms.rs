@@ -40,7 +40,7 @@ fn copy_if_keeps_order(Fixture { space, .. }: &Fixture) -> Result<()> {
 
 fn copy_if_says_how_much_room_it_needs(Fixture { space, .. }: &Fixture) -> Result<()> {
     let x = View::from_slice(space, "x", &[1, 2, 3, 4, 5])?;
-    let odd = |kept: &mut View<i32, 1>| copy_if(space, kept, &x, kernel!(|i| i % 2 == 0));
+    let odd = |kept: &mut View<i32, 1>| copy_if(space, kept, &x, kernel!(|i| i.is_multiple_of(2)));
     let mut kept = View::zeros(space, "kept", [2])?;
     let message = odd(&mut kept).unwrap_err().to_string();
     assert_eq!(message, "cannot copy into view `kept`: 3 elements of `x` are kept, but it has room for 2");

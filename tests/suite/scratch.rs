@@ -144,7 +144,7 @@ fn atomic_and_shared(Fixture { space, .. }: &Fixture) -> Result<()> {
             team.for_each(0..4, |bin| counters.store(bin, 0));
             team.for_each(0..200, |i| _ = counters.fetch_add(i % 3, 1));
             let keep = |i: usize, place: usize| {
-                if i % 2 == 0 {
+                if i.is_multiple_of(2) {
                     evens.store(place, i as u32);
                 }
             };

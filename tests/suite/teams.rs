@@ -52,7 +52,7 @@ fn three_levels(Fixture { space, .. }: &Fixture) -> Result<()> {
         let levels = kernel!(|team: Team, m: i32| {
             team.for_each(0..50, |thread, j| {
                 thread.for_each(0..j + 20, |k| cube[[(m + 1) as usize, j, k]] = m as i64 + (j * k) as i64);
-                if j % 7 == 0 {
+                if j.is_multiple_of(7) {
                     return;
                 }
                 sums[[(m + 1) as usize, j]] +=

@@ -15,6 +15,7 @@ pub(crate) struct Owner {
     lent: OnceLock<Box<Owner>>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "an owner is always boxed")]
 pub(crate) enum Storage {
     /// Host memory that is borrowed. Nothing is pending on it, and no device may use it.
     Borrowed,

@@ -78,6 +78,7 @@ impl Function {
             attributes.push(parse_quote!(#[cfg_attr(debug_assertions, inline)]));
             attributes.push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
         }
+        attributes.push(parse_quote!(#[allow(clippy::manual_range_contains)]));
         let code = Lambda { parameters, result: body.result_depth(&signature.output), body: tree };
         let shadow = code!(span=> #(#bindings)* let _: #result = #whole;);
         let describe = body.describe(signature.ident.unraw().to_string(), span, code, shadow).native();
