@@ -3,10 +3,15 @@
 use einkorn::Result;
 use einkorn::prelude::*;
 
-//~+ `|_lane| {}` => `|_deeper, _lane| {}`: expected the parameters `|i|`
+//~+ `|_lane| {}` => `|_deeper, _lane| {}`: the last level of parallelism
 fn a_fourth_level(space: &DefaultSpace) -> Result<()> {
     let nested = kernel!(|team: Team, _| team.for_each(0..9, |thread, _| thread.for_each(0..9, |_lane| {})));
     space.parallel_for("", Teams::new(9), nested)
+}
+
+//~ `assert!(i < 9)` => `drop(space.parallel_for("", 0..i, kernel!(|_| {})))`: cannot launch a kernel
+fn a_launch_in_a_kernel(space: &DefaultSpace) -> Result<()> {
+    space.parallel_for("", 0..9, kernel!(|i| assert!(i < 9)))
 }
 
 //~+ `Sum, Max)` => `Sum, Sum, Max)`: up to 8 reducers

@@ -1,8 +1,8 @@
 //! Sparse linear algebra.
 
 use anyhow::Result;
-use einkorn::prelude::*;
 use einkorn::DefaultSpace;
+use einkorn::prelude::*;
 use rayon::prelude::*;
 
 use crate::inputs::{each, input, vector};

@@ -50,6 +50,13 @@ impl Body {
         if let Some(nested) = self.nested_loop(call)? {
             return Ok(nested);
         }
+        let is_kernel = |argument| matches!(bare(argument), Expr::Macro(it) if it.mac.path.segments.last().is_some_and(|last| last.ident == "kernel"));
+        if call.args.iter().any(is_kernel) {
+            return unsupported(
+                &call.method,
+                "device code cannot launch a kernel; nest loops with `Teams`, or write a `for` loop",
+            );
+        }
         let (name, span, generics) = (&call.method, call.method.span(), &call.turbofish);
         if let (true, Some(Expr::Lit(text))) = (name == "expect", call.args.first().map(bare))
             && let syn::Lit::Str(text) = &text.lit

@@ -206,7 +206,10 @@ impl Body {
             (Some(2), Level::Team) => (Some(inputs[0]), inputs[1], &inputs[2..]),
             _ => {
                 let rest = if extra == 0 { "i" } else { "i, before" };
-                let or = if level == Level::Team { format!(" or `|thread, {rest}|`") } else { String::new() };
+                let or = match level {
+                    Level::Team => format!(" or `|thread, {rest}|`"),
+                    _ => "; a thread's lanes are the last level of parallelism".to_owned(),
+                };
                 return unsupported(closure, &format!("expected the parameters `|{rest}|`{or}"));
             }
         };
