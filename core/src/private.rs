@@ -4,7 +4,7 @@ pub use crate::ir::{Layout, Type};
 pub use crate::kernel::capture::read;
 pub use crate::kernel::index::{At, Rank};
 pub use crate::kernel::write::{anywhere, integer};
-pub use crate::kernel::{KernelInfo, Offset, Parts};
+pub use crate::kernel::{KernelInfo, Offset, Parts, Sweep};
 pub use crate::shadow::{
     Call, Describe, Operator, Overload, Receiver, any, called, constant, iterable, never, op, printable,
     receiver, sides, type_of, value_of,

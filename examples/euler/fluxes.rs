@@ -15,8 +15,8 @@ pub fn along_lines(space: &DefaultSpace, flux: &mut View<f64, 5>, w: &View<f64, 
     let sweep = kernel!(|team: Team, [m, k, j]| {
         team.for_each(0..faces + 1, |i| {
             for v in 0..VARIABLES {
-                let at = |i| w[[m, v, k + 2, j + 2, i]];
-                let (low, high) = reconstruct(at(i), at(i + 1), at(i + 2));
+                let (below, above) = (w[[m, v, k + 2, j + 2, i]], w[[m, v, k + 2, j + 2, i + 2]]);
+                let (low, high) = reconstruct(below, w[[m, v, k + 2, j + 2, i + 1]], above);
                 lower[[v, i]] = low;
                 upper[[v, i]] = high;
             }
@@ -49,8 +49,8 @@ pub fn across_lines<const NORMAL: usize>(
             team.for_each(0..nx, |i| {
                 let (mut left, mut right) = ([0.0; VARIABLES], [0.0; VARIABLES]);
                 for v in 0..VARIABLES {
-                    let at = |j| w[[m, v, k + 2, j, i + 2]];
-                    let (low, high) = reconstruct(at(j), at(j + 1), at(j + 2));
+                    let (below, above) = (w[[m, v, k + 2, j, i + 2]], w[[m, v, k + 2, j + 2, i + 2]]);
+                    let (low, high) = reconstruct(below, w[[m, v, k + 2, j + 1, i + 2]], above);
                     (left[v], right[v]) = (upper[[v, i]], low);
                     upper[[v, i]] = high;
                 }

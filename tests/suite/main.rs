@@ -24,6 +24,7 @@ mod scatter;
 mod scratch;
 mod soundness;
 mod spaces;
+mod sweeps;
 mod teams;
 mod tokens;
 mod views;
@@ -63,6 +64,7 @@ fn main() -> std::process::ExitCode {
         scratch::CASES,
         soundness::CASES,
         spaces::CASES,
+        sweeps::CASES,
         teams::CASES,
         tokens::CASES,
         views::CASES,

@@ -11,7 +11,7 @@ EK_DEVICE bool run_team(Code& code, const Domain& domain, Position number, Outpu
     code.worker.item = number + domain.size * team_lane();
     track_item(code.worker.item);
 #endif
-    return code.body<false>(output, index);
+    return code.body<PROVEN_LEAGUE>(output, index);
 }
 
 }  // namespace ek

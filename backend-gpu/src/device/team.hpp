@@ -3,7 +3,7 @@
 // A crew is those who share a loop or run some code together. Each argument of that name is a literal. A block is whole
 // warps, or a power of two within one. Shared memory starts with EXCHANGE_BYTES, through which threads pass values.
 //
-// Generated code defines TEAM_SIZE, LANES, EXCHANGE_BYTES and IN_ORDER.
+// Generated code defines TEAM_SIZE, LANES, EXCHANGE_BYTES, IN_ORDER and PROVEN_LEAGUE.
 
 namespace ek {
 

@@ -14,10 +14,11 @@ impl Unit<'_> {
         let Some(TeamShape { size, lanes, in_order, exchange_bytes, .. }) = self.variant.team else {
             return String::new();
         };
+        let proven = self.variant.proven_league;
         format!(
             "namespace ek {{\n\
              constexpr u32 TEAM_SIZE = {size}, LANES = {lanes}, EXCHANGE_BYTES = {exchange_bytes};\n\
-             constexpr bool IN_ORDER = {in_order};\n}}\n\n{}\n",
+             constexpr bool IN_ORDER = {in_order}, PROVEN_LEAGUE = {proven};\n}}\n\n{}\n",
             include_str!("../device/team.hpp")
         )
     }

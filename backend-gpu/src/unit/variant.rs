@@ -86,6 +86,8 @@ pub(crate) struct Variant {
     /// For each of the program's views, an axis whose stride is 1.
     pub(crate) unit_axes: SmallVec<[Option<u8>; 32]>,
     pub(crate) team: Option<TeamShape>,
+    /// Whether it is a league that lies wholly in the safe box. A team's body is too large to be compiled twice.
+    pub(crate) proven_league: bool,
 }
 
 impl Variant {
@@ -128,6 +130,7 @@ impl Variant {
             single: launch.tuning.tile.is_some(),
             copied,
             unit_axes,
+            proven_league: team.is_some() && launch.proven.iter().cloned().eq(axes.iter().map(|axis| 0..axis.count)),
             team,
         }
     }

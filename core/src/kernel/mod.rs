@@ -17,7 +17,7 @@ pub(crate) use failure::{fail_index, failure_cause};
 pub use offset::{OffsetIndex, OffsetView};
 pub use pack::Pack;
 pub use parts::Parts;
-pub use proof::{Form, Known, Offset, Proof, SafeBox};
+pub use proof::{Form, Known, Offset, Proof, SafeBox, Sweep};
 pub use shared::{Shared, SharedUnchecked};
 pub use translate::KernelInfo;
 pub(crate) use translate::{reduction_source, translate_for, translate_reduce, translate_scan};

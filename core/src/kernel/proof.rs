@@ -53,6 +53,16 @@ impl SafeBox {
             self.axes[0] = 0..0;
         }
     }
+
+    /// Keeps nothing unless all of `sweep` lies within `view_axis` of `held`.
+    #[inline]
+    pub fn swept(&mut self, held: &impl Held, view_axis: usize, sweep: Sweep) {
+        let Some(extent) = extent(held, view_axis) else { return };
+        let ends = sweep.start.0.zip(sweep.end.0);
+        if !ends.is_some_and(|(start, end)| start >= end || (start >= 0 && end <= extent)) {
+            self.axes[0] = 0..0;
+        }
+    }
 }
 
 /// The extent of a view. Anything else is an array, which is always checked.
@@ -80,6 +90,12 @@ impl Offset {
     pub fn held(held: &impl Held) -> Self {
         Self::of(held.stored())
     }
+
+    /// Unknown if the kernel's own arithmetic would wrap: `0..n - 1` is not empty where `n` is 0.
+    #[inline]
+    fn unwrapped(self) -> Self {
+        Self(self.0.filter(|&value| usize::try_from(value).is_ok()))
+    }
 }
 
 macro_rules! arithmetic {
@@ -97,6 +113,45 @@ macro_rules! arithmetic {
 }
 
 arithmetic!(Add add checked_add, Sub sub checked_sub, Mul mul checked_mul);
+
+/// The values that `loop variable ± invariant` takes, computed exactly. Modulo the word size, they are the kernel's own.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    start: Offset,
+    end: Offset,
+}
+
+impl Sweep {
+    /// Those of a variable over `start..end`.
+    #[inline]
+    pub fn until(start: Offset, end: Offset) -> Self {
+        Self { start: start.unwrapped(), end: end.unwrapped() }
+    }
+
+    /// Those of a variable over `start..=last`.
+    #[inline]
+    pub fn through(start: Offset, last: Offset) -> Self {
+        Self { start: start.unwrapped(), end: last.unwrapped() + Offset::new(1) }
+    }
+}
+
+impl Add<Offset> for Sweep {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, offset: Offset) -> Self {
+        Self { start: self.start + offset, end: self.end + offset }
+    }
+}
+
+impl Sub<Offset> for Sweep {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, offset: Offset) -> Self {
+        Self { start: self.start - offset, end: self.end - offset }
+    }
+}
 
 /// How the host compiles a kernel's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,4 +188,59 @@ pub struct Known {
 
 impl Known {
     pub(crate) const NOTHING: Self = Self { in_bounds: 0, form: Form::Checked };
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Kernel, Scratch, Team, kernel};
+
+    fn fits(kernel: impl Kernel<usize, Team>) -> bool {
+        !kernel.safe_box().axes[0].is_empty()
+    }
+
+    #[test]
+    fn a_sweep_fits_exactly_when_every_index_does() {
+        let mut line = Scratch::<u8, 1>::per_team([3]);
+        let values = [0, 1, 2, 3, 4, 5, usize::MAX];
+        for [start, end, up, down] in
+            (0..7_usize.pow(4)).map(|n| [1, 7, 49, 343].map(|by| values[n / by % 7]))
+        {
+            let inside = |i: usize| (0..3).contains(&(i as i128 + up as i128 - down as i128));
+            let open = fits(kernel!(|team: Team, _| team.for_each(start..end, |i| line[i + up - down] = 0)));
+            let closed =
+                fits(kernel!(|team: Team, _| team.for_each(start..=end, |i| line[i + up - down] = 0)));
+            let exact = ((start..end).all(inside), (start..=end).all(inside));
+            if [start, end, up, down].contains(&usize::MAX) {
+                assert!(open <= exact.0 && closed <= exact.1, "{start} to {end}, + {up} - {down}");
+            } else {
+                assert_eq!((open, closed), exact, "{start} to {end}, + {up} - {down}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_range_whose_end_wraps_does_not_fit() {
+        let mut line = Scratch::<u8, 1>::per_team([3]);
+        for (n, expected) in [(0, false), (1, true), (4, true), (5, false)] {
+            assert_eq!(fits(kernel!(|team: Team, _| team.for_each(0..n - 1, |i| line[i] = 0))), expected);
+            assert_eq!(fits(kernel!(|team: Team, _| team.for_each(n - 1..0, |i| line[i] = 0))), n > 0);
+        }
+    }
+
+    #[test]
+    fn a_guarded_access_does_not_cost_the_launch_its_proof() {
+        let mut line = Scratch::<u8, 1>::per_team([3]);
+        assert!(fits(kernel!(|team: Team, _| team.for_each(0..4, |i| {
+            if i > 0 {
+                line[i - 1] = 0;
+            }
+        }))));
+        assert!(!fits(kernel!(|_team: Team, _| {
+            for i in 0..3 {
+                if line[i] > 0 {
+                    line[i + 1] = 0;
+                }
+            }
+        })));
+    }
 }

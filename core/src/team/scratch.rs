@@ -227,7 +227,10 @@ impl<'a, T, const RANK: usize, S, H: Handle<'a, T, RANK>> Reserved<'a, T, RANK, 
     #[inline(always)]
     fn place(&self) -> H {
         let mut raw = RawView { pointer: host_scratch::piece(self.number, self.bytes).cast(), ..self.raw };
-        // It is 1 already, but only now does the compiler know.
+        // No stride is this large. But LLVM bets that a stride that it merely loads is 1, and leaves a loop down a column
+        // scalar when it loses. On one that is computed it makes no bet, and vectorises the loop as it is.
+        raw.strides.iter_mut().for_each(|stride| *stride = (*stride).min(isize::MAX as usize));
+        // The last is 1 already, but only now does the compiler know.
         raw.strides.last_mut().into_iter().for_each(|stride| *stride = 1);
         // SAFETY: the memory is initialised, any bits are valid for scratch's elements, and no other piece of this
         // kernel has its number. The thread runs no other item until this one has ended.

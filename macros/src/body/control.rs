@@ -153,6 +153,7 @@ impl Body {
     fn branch(&mut self, branch: &ExprIf) -> Result<Out> {
         let (span, mark) = (branch.if_token.span, self.scope.mark());
         let (test, test_tree) = self.expr(&branch.cond)?;
+        self.note_test(&branch.cond);
         let (then, then_tree) = self.block(&branch.then_branch, None)?;
         self.scope.close(mark);
         let (otherwise, otherwise_tree) =
@@ -164,6 +165,7 @@ impl Body {
 
     fn selection(&mut self, selection: &ExprMatch) -> Result<Out> {
         let (span, (value, value_tree)) = (selection.match_token.span, self.expr(&selection.expr)?);
+        self.note_test(&selection.expr);
         let (mut arms, mut trees) = (Vec::new(), Vec::new());
         for arm in &selection.arms {
             check_attributes(&arm.attrs)?;
@@ -206,7 +208,9 @@ impl Body {
     fn for_loop(&mut self, repeat: &ExprForLoop) -> Result<Out> {
         let (span, label, mark) = (repeat.for_token.span, &repeat.label, self.scope.mark());
         let (sequence, sequence_tree) = self.sequence(&repeat.expr)?;
+        let sweep = self.sweep(&repeat.expr);
         let (pattern, pattern_tree) = self.pattern(&repeat.pat)?;
+        self.note_sweep(&pattern_tree, sweep);
         self.note_number(&pattern_tree, matches!(sequence_tree, tree::Sequence::Range { .. }));
         let target = self.scope.enter_target(label.as_ref().map(|label| &label.name), true);
         let (body, body_tree) = self.block(&repeat.body, None)?;

@@ -102,6 +102,9 @@ impl Body {
         let order_shows = assigns
             && (between > before || (self.effects > between && self.may_move(&binary.left, &binary.right)));
         self.effects += u32::from(assigns);
+        if matches!(name, "PartialEq" | "PartialOrd") {
+            self.note_test(binary);
+        }
 
         let (token, mut order) = (Code::operator(text, spans), None);
         let (code, slot) = if self.is_plainly_primitive(&left.1) && self.is_plainly_primitive(&right.1) {

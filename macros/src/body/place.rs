@@ -146,7 +146,7 @@ impl Body {
     fn row(&mut self, element: &ExprIndex, usage: Use) -> Result<Out> {
         let span = element.bracket_token.span.join();
         let (base, base_tree) = match self.captured_view(element, usage)? {
-            Some((view, _)) => view,
+            Some((view, ..)) => view,
             None => self.indexed(element, usage)?,
         };
         let (mut axes, mut trees) = (Vec::new(), Vec::new());

@@ -14,7 +14,7 @@ use syn::{Expr, ExprClosure, ExprIndex, ExprMethodCall, Ident, Pat, RangeLimits,
 use super::expr::attributes;
 use super::{Body, Out, Use, bare, check_attributes, node, unsupported};
 use crate::code::Code;
-use crate::kernel::Nest;
+use crate::kernel::{Nest, Sweep};
 use crate::names::{self, hidden};
 use crate::template::code;
 
@@ -36,6 +36,12 @@ struct Item {
     output: syn::ReturnType,
     body: Code,
     tree: tree::NestedItem,
+}
+
+/// What a launch can know of a nested loop's range.
+enum Sweeps {
+    Line(Option<Sweep>),
+    Box(Vec<Option<Sweep>>),
 }
 
 /// The level of the loops of a parameter with this type, if it is a team or a thread.
@@ -129,11 +135,15 @@ impl Body {
         };
         self.weight = self.weight.saturating_add(1000);
         let (range_code, axes) = self.nested_range(range)?;
+        let sweeps = match bare(range) {
+            Expr::Array(axes) => Sweeps::Box(axes.elems.iter().map(|axis| self.sweep(axis)).collect()),
+            line => Sweeps::Line(self.sweep(line)),
+        };
         let (reducer, reducer_tree) = reducer.map(|reducer| self.expr(reducer)).transpose()?.unzip();
 
         self.teams.nests.push(Nest::new(level, self.scope.count()));
         let items = closures.into_iter().enumerate().map(|(extra, closure)| match bare(closure) {
-            Expr::Closure(closure) => self.nested_item(closure, level, extra),
+            Expr::Closure(closure) => self.nested_item(closure, level, &sweeps, extra),
             other => unsupported(other, &format!("write the closure in place: {usage}")),
         });
         let items = items.collect::<Result<Vec<_>>>()?;
@@ -196,7 +206,13 @@ impl Body {
     }
 
     /// Walks a closure that takes perhaps a thread, then the index, and then `extra` more parameters.
-    fn nested_item(&mut self, closure: &ExprClosure, level: Level, extra: usize) -> Result<Item> {
+    fn nested_item(
+        &mut self,
+        closure: &ExprClosure,
+        level: Level,
+        sweeps: &Sweeps,
+        extra: usize,
+    ) -> Result<Item> {
         let (span, inputs) = (closure.inputs_begin.span, Vec::from_iter(&closure.inputs));
         let (thread, index, rest) = match (inputs.len().checked_sub(extra), level) {
             _ if closure.asyncness.is_some() => {
@@ -219,6 +235,13 @@ impl Body {
         let (index, index_type) = index_parameter(index)?;
         let (index, index_tree) = self.pattern(index)?;
         self.note_axes(&index_tree, &index_type);
+        match (sweeps, &index_tree) {
+            (Sweeps::Line(sweep), whole) => self.note_sweep(whole, sweep.clone()),
+            (Sweeps::Box(axes), Pattern::Positional { parts, rest: None, .. }) => {
+                parts.iter().zip(axes).for_each(|(part, sweep)| self.note_sweep(part, sweep.clone()));
+            }
+            (Sweeps::Box(_), _) => {}
+        }
         let (mut parameters, mut trees) = self.parameters(rest.iter().copied())?;
         parameters.insert(0, code!(span=> #index: #index_type));
         trees.insert(0, (index_tree, None));

@@ -101,18 +101,24 @@ impl Body {
         Ok((code!(span=> (*#call)), node(span, ExprKind::Pick(local, tree, names))))
     }
 
-    /// The base of `element`, if it is captured, with a mask of the axes that the safe box will settle.
-    pub(crate) fn captured_view(&mut self, element: &ExprIndex, usage: Use) -> Result<Option<(Out, u8)>> {
+    /// The base of `element`, if it is captured, with its position and a mask of the axes that the safe box will settle.
+    pub(crate) fn captured_view(
+        &mut self,
+        element: &ExprIndex,
+        usage: Use,
+    ) -> Result<Option<(Out, usize, u8)>> {
         let Some(chain) = self.captures.as_ref().and_then(|_| self.chain(&element.expr, true)) else {
             return Ok(None);
         };
         let position = self.capture(chain, None);
         let mask = self.access(position, Some(element), usage, names::start(&element.expr))?;
-        Ok(Some((self.capture_value(position, names::start(&element.expr)), mask)))
+        Ok(Some((self.capture_value(position, names::start(&element.expr)), position, mask)))
     }
 
     fn captured_element(&mut self, element: &ExprIndex, usage: Use) -> Result<Option<Out>> {
-        let Some(((view, view_tree), mask)) = self.captured_view(element, usage)? else { return Ok(None) };
+        let Some(((view, view_tree), position, mask)) = self.captured_view(element, usage)? else {
+            return Ok(None);
+        };
         let (span, (index, index_tree)) = (element.bracket_token.span.join(), self.index(&element.index)?);
         let method = match usage {
             Use::Read | Use::Shape => "__at",
@@ -120,6 +126,7 @@ impl Body {
             Use::Update => "__update",
             Use::Lend => "__lend",
         };
+        let mask = mask | self.settle_sweeps(position, element);
         self.captures.get_or_insert_default().masks.insert(mask);
         let known = known_name(mask, span);
         let call = located_call(&view, method, &code!(span=> #index, #known), span);

@@ -7,6 +7,7 @@ use proc_macro2::{Span, TokenStream};
 use syn::{Expr, Ident, Member, UnOp};
 
 use super::form::Form;
+use super::sweep::Sweeps;
 use super::write_rule::Access;
 use crate::body::{Body, bare, member_name, row_axes};
 use crate::names;
@@ -26,6 +27,7 @@ pub(crate) struct Captures {
     pub(super) masks: BTreeSet<u8>,
     /// Whether the kernel takes a team.
     pub(super) has_team: bool,
+    pub(super) sweeps: Sweeps,
 }
 
 /// One captured place.

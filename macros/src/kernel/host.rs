@@ -149,6 +149,7 @@ impl Captures {
                 }
             }
         }
+        statements.extend(self.sweeps.requirements.iter().map(|(_, statement)| statement.clone()));
         joined(&statements)
     }
 }

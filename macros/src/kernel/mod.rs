@@ -5,6 +5,7 @@ mod capture;
 mod form;
 mod host;
 mod nest;
+mod sweep;
 mod write_rule;
 
 use einkorn_tree::{Lambda, Level, Pattern};
@@ -18,6 +19,7 @@ use crate::names;
 use crate::template::code;
 pub(crate) use capture::Captures;
 pub(crate) use nest::Nest;
+pub(crate) use sweep::Sweep;
 
 const EXPECTED: &str = "expected a closure whose first parameter is the index, such as `|i| y[i] = x[i]`";
 const TEAM_FIRST: &str = "a team's kernel takes the team and then its index: `|team: Team, m|`";

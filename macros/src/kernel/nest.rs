@@ -11,6 +11,7 @@ use syn::{BinOp, Error, Expr, ExprIndex, Result};
 
 use super::access::index_axes;
 use super::form::is_arithmetic;
+use super::sweep::fixed_variable;
 use super::write_rule::{Access, Held, holders};
 use crate::body::{Body, Use, bare};
 use crate::code::Code;
@@ -64,13 +65,9 @@ impl Nest {
 impl Body {
     /// Notes the variables that hold the indices of the innermost nested loop, or else of the launch.
     pub(crate) fn note_axes(&mut self, index: &Pattern, ty: &TokenStream) {
-        let variable = |pattern: &Pattern| match *pattern {
-            Pattern::Bind { local, mutable: false, by_ref: false, inner: None } => Some(local),
-            _ => None,
-        };
         let axes: Vec<_> = match index {
-            Pattern::Positional { parts, rest: None, .. } => parts.iter().map(variable).collect(),
-            whole => vec![variable(whole)],
+            Pattern::Positional { parts, rest: None, .. } => parts.iter().map(fixed_variable).collect(),
+            whole => vec![fixed_variable(whole)],
         };
         if matches!(index, Pattern::Positional { .. }) || !ty.to_string().contains('[') {
             self.numbers.extend(axes.iter().flatten());
