@@ -115,6 +115,7 @@ impl Walked {
                 &__INFO,
                 #held,
                 #[inline(always)]
+                #[allow(clippy::manual_range_contains)]
                 |#held, __proof, #index: #index_type, #extra| #output {
                     #lend
                     #body
