@@ -130,7 +130,8 @@ impl Variant {
             single: launch.tuning.tile.is_some(),
             copied,
             unit_axes,
-            proven_league: team.is_some() && launch.proven.iter().cloned().eq(axes.iter().map(|axis| 0..axis.count)),
+            proven_league: team.is_some()
+                && launch.proven.iter().cloned().eq(axes.iter().map(|axis| 0..axis.count)),
             team,
         }
     }
