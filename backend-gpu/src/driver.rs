@@ -9,6 +9,9 @@ use std::time::Duration;
 use einkorn_core::Settings;
 use einkorn_core::backend::SpaceKind;
 
+pub(crate) const NARROWEST_WARP: u32 = 32;
+pub(crate) const WIDEST_WARP: u32 = 64;
+
 /// The result of a driver call.
 pub type DriverResult<T> = Result<T, DriverError>;
 

@@ -4,29 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use einkorn_core::backend::device::Launch;
+use einkorn_core::Result;
 use einkorn_core::backend::{Context, Identity, SpaceKind};
 use einkorn_core::settings::MemoryStrategy;
-use einkorn_core::{Error, Result};
 use parking_lot::Mutex;
 
-use crate::driver::{Driver, DriverError, DriverResult, MemoryKind, Platform};
+use crate::driver::{Driver, DriverResult, MemoryKind, Platform};
+use crate::errors::report;
 use crate::kernels::Kernels;
 use crate::locks::Locks;
 use crate::pool::Pool;
 use crate::queue::Queue;
-
-/// A driver's error, as the program sees it.
-pub(crate) fn report(backend: &str, error: DriverError) -> Error {
-    match error {
-        DriverError::Unavailable(reason) => Error::Unavailable { backend: backend.to_owned(), reason },
-        other => Error::Backend { backend: backend.to_owned(), message: other.to_string() },
-    }
-}
-
-pub(crate) fn refused(launch: &Launch<'_>, reason: String) -> Error {
-    Error::Launch { kernel: launch.label.to_owned(), reason }
-}
 
 /// What the instances of one backend share. It keeps none of them alive.
 pub(crate) struct Family {

@@ -12,8 +12,8 @@ use einkorn_core::{Error, Result};
 use parking_lot::{Mutex, RwLock};
 
 use crate::driver::{CompileOptions, Compiler, Driver, DriverError, DriverResult, Function, Module};
+use crate::errors::report;
 use crate::geometry::Occupancy;
-use crate::gpu::report;
 use crate::print::text::identifier;
 use crate::unit::design::Design;
 use crate::unit::variant::{Pattern, Variant};

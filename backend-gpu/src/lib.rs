@@ -7,9 +7,9 @@
 //! 3. `geometry` chooses the grid, by the numbers in `tunables`.
 //! 4. `queue` hands it to the driver, in a replay as a node of a graph, and later turns a failure into an error.
 
-mod allocator;
 pub mod cache;
 pub mod driver;
+mod errors;
 mod geometry;
 mod gpu;
 mod handles;

@@ -6,8 +6,8 @@ use einkorn_core::ir::{Program, Statement, Value};
 use parking_lot::Mutex;
 
 use crate::driver::{Driver, DriverResult, MemoryKind, Stream};
-use crate::gpu::Gpu;
 use crate::handles::Block;
+use crate::pool::Pool;
 use crate::print::walk;
 
 /// A `u64` for each hash of `ek::LOCK_BITS` bits.
@@ -34,21 +34,24 @@ impl Locks {
     pub(crate) fn clear(&self) {
         self.0.lock().take();
     }
-}
 
-impl Gpu {
     /// The address of the lock array.
     ///
     /// # Safety
     ///
-    /// The stream is a live one of this device.
-    pub(crate) unsafe fn lock_array(&self, stream: Stream) -> DriverResult<u64> {
-        let mut known = self.locks.0.lock();
+    /// The driver and the pool are those of this device, and the stream is a live one of it.
+    pub(crate) unsafe fn address(
+        &self,
+        driver: &Arc<dyn Driver>,
+        pool: &Pool,
+        stream: Stream,
+    ) -> DriverResult<u64> {
+        let mut known = self.0.lock();
         if let Some(array) = &*known {
             return Ok(array.block.word());
         }
-        let (driver, kind) = (&self.driver, MemoryKind::Device);
-        let address = self.pool.allocate(kind, LOCK_BYTES)?;
+        let kind = MemoryKind::Device;
+        let address = pool.allocate(kind, LOCK_BYTES)?;
         let array = Array { driver: driver.clone(), block: Block { kind, address, bytes: LOCK_BYTES } };
         // SAFETY: the memory is ours. The wait puts the zeros before the launches of every stream.
         unsafe { driver.zero(stream, address, LOCK_BYTES).and_then(|()| driver.wait_stream(stream)) }?;

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use einkorn_core::backend::{Backend, Context, Memory};
 use einkorn_core::{ExecutionSpace, HostAccessible, MemorySpace, Placement, Result};
 
-use crate::allocator::GpuAllocator;
 use crate::driver::{Driver, MemoryKind, Platform, Properties, Stream};
-use crate::gpu::{Family, report};
+use crate::errors::report;
+use crate::gpu::Family;
 use crate::queue::Queue;
+use crate::queue::allocator::GpuAllocator;
 
 macro_rules! memories {
     ($($(#[$doc:meta])* $name:ident)*) => {$(

@@ -9,7 +9,6 @@ mod grid;
 mod handles;
 mod limits;
 mod memory;
-mod module;
 mod monitor;
 mod options;
 mod platform;

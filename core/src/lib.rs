@@ -12,6 +12,7 @@ pub mod algorithm;
 pub mod atomic;
 pub mod backend;
 mod error;
+mod failure;
 #[doc(hidden)]
 pub mod ir;
 #[allow(missing_docs, reason = "what the macros call is public only to them")]

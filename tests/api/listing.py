@@ -16,6 +16,7 @@ from pathlib import Path
 ITEM = re.compile(r'<li><a href="([^"]+)">([\w:]+)</a></li>')
 SIGNATURE = re.compile(r'<(pre) class="rust item-decl">(.*?)</pre>|<(h[34]) class="code-header">(.*?)</h[34]>', re.DOTALL)
 SECTION = re.compile(r'<h2 id="([\w-]+)" class="[^"]*section-header')
+MEMBER = re.compile(r"\n    (?=\w|#)(?!where)")
 AUTO_TRAIT = re.compile(r" (!?(?:Send|Sync)) for ")
 
 
@@ -31,7 +32,8 @@ def signatures(page: str) -> Iterator[str]:
     head, *rest = SECTION.split(page)
     for declaration in (match[2] for match in SIGNATURE.finditer(head) if match[1]):
         # A member starts a line that is indented once.
-        first, *members = re.split(r"\n    (?=\w|#)(?!where)", re.sub(r"\n +// .*", "", declaration))
+        folds = r"<summary.*?</summary>|</?(details|span)[^>]*>"
+        first, *members = MEMBER.split(re.sub(r"\n +// .*", "", re.sub(folds, "", declaration)))
         yield text(first)
         yield from (f"    {text(member)}" for member in members)
     for section, body in zip(rest[::2], rest[1::2]):
@@ -41,7 +43,7 @@ def signatures(page: str) -> Iterator[str]:
         elif section in ("trait-implementations", "foreign-impls"):
             yield from sorted(line for tag, line in headers if tag == "h3")
         elif section == "synthetic-implementations":
-            yield "auto " + " ".join(match[1] for _, line in headers if (match := AUTO_TRAIT.search(line)))
+            yield from (f"auto {match[1]}" for _, line in headers if (match := AUTO_TRAIT.search(line)))
 
 
 def main() -> None:

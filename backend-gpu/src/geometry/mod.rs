@@ -4,14 +4,11 @@ use einkorn_core::backend::device::{Axis, Launch, MAX_RANK, Tuning};
 use smallvec::SmallVec;
 
 use crate::driver::{Properties, Shape};
-use crate::team::TeamShape;
 use crate::team::arena::Slots;
 use crate::tunables::*;
 use crate::unit::design::Design;
-use crate::unit::variant::{Pattern, Variant, dimensions, item_count};
+use crate::unit::variant::{MOST_THREADS, Pattern, Variant, dimensions, item_count, product};
 
-/// HIP refuses a launch of 2^32 threads, and the device library numbers threads in 32 bits.
-const MOST_THREADS: u64 = u32::MAX as u64;
 /// The most blocks whose values one block folds.
 const MOST_REDUCED_BLOCKS: u64 = 1 << 16;
 
@@ -86,35 +83,6 @@ fn fold(mut sizes: [u32; 3], used: usize, most: [u32; 3]) -> [u32; 3] {
         sizes[used - 1] = sizes[used - 1].saturating_mul(std::mem::replace(&mut sizes[unused], 1));
     }
     std::array::from_fn(|at| sizes[at].clamp(1, most[at]))
-}
-
-pub(crate) fn product(sizes: [u32; 3]) -> u64 {
-    sizes.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
-}
-
-/// Whether a loop's grid is sure to have a thread for every slot, whatever its kernel's design.
-pub(crate) fn is_covered(launch: &Launch<'_>, block: Option<[u32; 3]>, device: &Properties) -> bool {
-    let domain = launch.domain;
-    let mut counts = [1_u64; 3];
-    for (depth, &axis) in Pattern::For.loop_order(domain)[..domain.rank].iter().enumerate() {
-        counts[depth.min(2)] = counts[depth.min(2)].saturating_mul(domain.axes[usize::from(axis)].count);
-    }
-    // In a box, a block that is not fixed is no larger than the domain along any dimension.
-    let spare = |at: usize| match block {
-        Some(block) => u64::from(block[at]),
-        None if domain.rank > 1 => counts[at].min(THREADS.into()),
-        None => THREADS.into(),
-    };
-    let threads = (0..dimensions(Pattern::For, domain.rank)).map(|at| counts[at].saturating_add(spare(at)));
-    launch.tuning.blocks.is_none()
-        && threads.fold(1, u64::saturating_mul) <= MOST_THREADS
-        && counts.iter().zip(device.max_grid).all(|(&count, most)| count <= most.into())
-}
-
-/// Whether a loop's grid is sure to have a block for every team.
-pub(crate) fn covers_league(launch: &Launch<'_>, team: &TeamShape, device: &Properties) -> bool {
-    let most = u64::from(device.max_grid[0]).min(MOST_THREADS / u64::from(team.threads()));
-    launch.tuning.blocks.is_none() && !team.uses_arena() && item_count(launch.domain) <= most
 }
 
 /// How one launch is dealt out.

@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 
 use super::line::{Line, State};
 use crate::driver::{DriverError, DriverResult, Function, MemoryKind, Node, Shape};
+use crate::errors::refused;
 use crate::geometry::{Geometry, Job, Words, requested_block};
-use crate::gpu::refused;
 use crate::handles::Block;
 use crate::kernels::Request;
 use crate::team::Needs;
@@ -186,7 +186,8 @@ impl Line {
         words.resize(LAUNCH_WORDS, 0);
         if design.locks {
             // SAFETY: the stream is live.
-            words[LOCKS] = self.check(unsafe { self.gpu.lock_array(self.stream) })?;
+            words[LOCKS] =
+                self.check(unsafe { self.gpu.locks.address(&self.gpu.driver, &self.gpu.pool, self.stream) })?;
         }
         job.encode(geometry, words);
         let captures = &launch.parameters[..design.capture_words];

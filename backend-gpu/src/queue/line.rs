@@ -16,7 +16,8 @@ use super::precompile::DryRuns;
 use super::replay::Replays;
 use super::timers::Timers;
 use crate::driver::{Driver, DriverResult, MemoryKind, Stream};
-use crate::gpu::{Gpu, report};
+use crate::errors::report;
+use crate::gpu::Gpu;
 use crate::handles::{Block, Point};
 use crate::tunables::LOGGED_LAUNCHES;
 

@@ -1,5 +1,6 @@
 //! The executor: one stream on one device.
 
+pub(crate) mod allocator;
 mod graphs;
 mod launch;
 mod line;
@@ -20,12 +21,13 @@ use einkorn_core::ir::Program;
 use einkorn_core::{Error, Result, TeamLimits};
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 
-use crate::allocator::GpuAllocator;
 use crate::driver::{MemoryKind, Stream};
-use crate::gpu::{Gpu, report};
+use crate::errors::report;
+use crate::gpu::Gpu;
 use crate::handles::Point;
 use crate::kernels::Request;
 use crate::team::Needs;
+use allocator::GpuAllocator;
 use line::Line;
 use precompile::Wanted;
 

@@ -16,8 +16,8 @@ use super::launch::SEQUENCE;
 use super::line::{Line, State};
 use super::log::REPLAYED;
 use crate::driver::{DriverResult, Graph, MemoryKind, Node, Stream};
+use crate::errors::report;
 use crate::geometry::Words;
-use crate::gpu::report;
 use crate::handles::Block;
 use crate::tunables::{GRAPH_NODES, HELD_WORKSPACE_BYTES};
 

@@ -5,8 +5,8 @@ use einkorn_core::backend::device::Launch;
 
 use super::line::{Line, State};
 use crate::driver::MemoryKind;
+use crate::errors::refused;
 use crate::geometry::League;
-use crate::gpu::refused;
 use crate::kernels::Kernel;
 use crate::team::Fitted;
 use crate::team::arena::{ARENA_WORDS, LOCK_BYTES, Slots};

@@ -7,9 +7,9 @@ use einkorn_core::backend::device::TeamRequest;
 use einkorn_core::ir::{CapturedView, Program, ScratchCapture, TeamCode, view_field};
 use smallvec::SmallVec;
 
+use crate::driver::NARROWEST_WARP;
 use crate::driver::Properties;
 use crate::tunables::{ARENA_FRACTION, TEAM_LANES, VECTOR_LENGTH};
-use crate::unit::design::NARROWEST_WARP;
 
 /// What the source of a team's kernel is specialised on.
 #[derive(Clone, Debug, PartialEq, Eq)]

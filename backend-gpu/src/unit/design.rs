@@ -4,6 +4,7 @@ use einkorn_core::backend::device::MAX_RANK;
 use einkorn_core::ir::{FunctionId, Program, Statement, Unary, Value, ViewKind};
 
 use super::variant::{Pattern, Variant};
+use crate::driver::{NARROWEST_WARP, WIDEST_WARP};
 use crate::print::{asks_proven, walk};
 use crate::team::arena::ARENA_WORDS;
 use crate::tunables::*;
@@ -21,8 +22,6 @@ const RESTRICTED_VIEWS: usize = 128;
 const LARGEST_VALUE_BYTES: usize = 32 << 10;
 /// The shared memory that every device gives a block unasked.
 pub(crate) const SHARED_BYTES: usize = 48 << 10;
-pub(crate) const NARROWEST_WARP: u32 = 32;
-pub(crate) const WIDEST_WARP: u32 = 64;
 
 /// What the source of a kernel and its launches must agree on.
 #[derive(Clone, Debug)]

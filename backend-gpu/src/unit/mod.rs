@@ -12,9 +12,10 @@ pub(crate) mod variant;
 
 use einkorn_core::ir::{Entry, FunctionId, Program, Type, view_field};
 
+use crate::driver::WIDEST_WARP;
 use crate::print::Printer;
 use crate::print::types::{field_name, is_empty};
-use design::{Design, WIDEST_WARP, specialised_views};
+use design::{Design, specialised_views};
 use variant::{Pattern, Variant};
 
 /// The source of the kernel called `name`.

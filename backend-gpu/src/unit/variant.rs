@@ -6,9 +6,11 @@ use smallvec::SmallVec;
 
 use super::scatter::Copied;
 use crate::driver::Properties;
-use crate::geometry::{covers_league, is_covered, product};
 use crate::team::TeamShape;
+use crate::tunables::THREADS;
 
+/// HIP refuses a launch of 2^32 threads, and the device library numbers threads in 32 bits.
+pub(crate) const MOST_THREADS: u64 = u32::MAX as u64;
 /// Numbers below this are narrow: the sum of two fits 32 bits.
 const NARROW: u64 = 1 << 31;
 
@@ -153,4 +155,33 @@ pub(crate) fn item_count(domain: &Domain) -> u64 {
 
 fn shape_of<'a>(view: &CapturedView, parameters: &'a [u64]) -> (&'a [u64], &'a [u64]) {
     parameters[view.word + view_field::EXTENTS..][..2 * view.rank].split_at(view.rank)
+}
+
+/// Whether a loop's grid is sure to have a thread for every slot, whatever its kernel's design.
+fn is_covered(launch: &Launch<'_>, block: Option<[u32; 3]>, device: &Properties) -> bool {
+    let domain = launch.domain;
+    let mut counts = [1_u64; 3];
+    for (depth, &axis) in Pattern::For.loop_order(domain)[..domain.rank].iter().enumerate() {
+        counts[depth.min(2)] = counts[depth.min(2)].saturating_mul(domain.axes[usize::from(axis)].count);
+    }
+    // In a box, a block that is not fixed is no larger than the domain along any dimension.
+    let spare = |at: usize| match block {
+        Some(block) => u64::from(block[at]),
+        None if domain.rank > 1 => counts[at].min(THREADS.into()),
+        None => THREADS.into(),
+    };
+    let threads = (0..dimensions(Pattern::For, domain.rank)).map(|at| counts[at].saturating_add(spare(at)));
+    launch.tuning.blocks.is_none()
+        && threads.fold(1, u64::saturating_mul) <= MOST_THREADS
+        && counts.iter().zip(device.max_grid).all(|(&count, most)| count <= most.into())
+}
+
+/// Whether a loop's grid is sure to have a block for every team.
+fn covers_league(launch: &Launch<'_>, team: &TeamShape, device: &Properties) -> bool {
+    let most = u64::from(device.max_grid[0]).min(MOST_THREADS / u64::from(team.threads()));
+    launch.tuning.blocks.is_none() && !team.uses_arena() && item_count(launch.domain) <= most
+}
+
+pub(crate) fn product(sizes: [u32; 3]) -> u64 {
+    sizes.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
 }

@@ -28,10 +28,10 @@ impl SimDriver {
     pub(super) fn check(&self, call: &'static str, node: &Node<'_>) -> DriverResult<Launch> {
         let Node { function, shape, parameters } = *node;
         let (kernel, warp) = (self.kernels.get(call, function.0)?, self.properties.warp);
-        let threads = limits::check(&kernel, &shape, size_of_val(parameters))
+        let threads = kernel
+            .check(&shape, size_of_val(parameters))
             .map_err(|message| self.monitor.fault(call, format!("kernel `{}`: {message}", kernel.name)))?;
-        let resident =
-            limits::UNITS * limits::blocks_per_unit(&kernel, warp, threads, shape.shared_bytes).max(1);
+        let resident = limits::UNITS * kernel.blocks_per_unit(warp, threads, shape.shared_bytes).max(1);
         Ok(Launch {
             resident,
             kernel,

@@ -16,9 +16,9 @@ use parking_lot::Mutex;
 
 use self::launch::Chain;
 use crate::compiler::SystemCompiler;
+use crate::grid::Kernel;
 use crate::handles::Handles;
 use crate::memory::Memory;
-use crate::module::Kernel;
 use crate::stream::{Health, Point, Progress, Queue};
 use crate::{Monitor, Sanitizer, SimOptions, Transfer, limits};
 
@@ -332,7 +332,7 @@ unsafe impl Driver for SimDriver {
         let (kernel, warp) = (self.kernels.get("best_block", function.0)?, self.properties.warp);
         (1..=limit.min(kernel.thread_limit) / warp)
             .map(|warps| warps * warp)
-            .map(|threads| (threads * limits::blocks_per_unit(&kernel, warp, threads, shared_bytes), threads))
+            .map(|threads| (threads * kernel.blocks_per_unit(warp, threads, shared_bytes), threads))
             .filter(|(resident, _)| *resident > 0)
             .max()
             .map(|(_, threads)| threads)
@@ -352,7 +352,7 @@ unsafe impl Driver for SimDriver {
     ) -> DriverResult<u32> {
         self.call()?;
         let kernel = self.kernels.get("blocks_per_unit", function.0)?;
-        Ok(limits::blocks_per_unit(&kernel, self.properties.warp, threads, shared_bytes))
+        Ok(kernel.blocks_per_unit(self.properties.warp, threads, shared_bytes))
     }
 
     unsafe fn launch(

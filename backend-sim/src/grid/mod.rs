@@ -7,6 +7,7 @@
 mod block;
 mod context;
 mod fiber;
+mod module;
 
 use std::sync::Arc;
 use std::thread;
@@ -14,10 +15,9 @@ use std::thread;
 use einkorn_backend_gpu::driver::Shape;
 
 use self::block::{Block, Turn};
-pub(crate) use self::context::Context;
 use self::fiber::Stacks;
+pub(crate) use self::module::Kernel;
 use crate::Sanitizer;
-use crate::module::Kernel;
 use crate::stream::Health;
 
 #[derive(Clone)]

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{AtomicNumber, Relaxed};
+use crate::failure::fail_index;
 use crate::ir::{Layout, Type, ViewKind};
-use crate::kernel::fail_index;
 use crate::value::Encoder;
 use crate::view::{Access, Binder, InMemory, RawView};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};

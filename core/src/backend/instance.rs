@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock, Weak};
 
+use super::queue::Queue;
 use super::{Allocator, Context, Executor, Identity, Memory};
 use crate::Result;
-use crate::view::order::Queue;
 
 /// An [`Executor`] that belongs to a runtime. Clones refer to the same executor and keep it alive.
 #[derive(Clone)]

@@ -11,6 +11,7 @@ pub mod device;
 mod executor;
 mod instance;
 mod memory;
+pub(crate) mod queue;
 pub(crate) mod reentry;
 
 pub use context::Context;

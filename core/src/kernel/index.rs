@@ -6,7 +6,8 @@
 
 use std::ops::{Deref, Index, IndexMut};
 
-use super::{Form, Known, fail_index};
+use super::{Form, Known};
+use crate::failure::fail_index;
 use crate::view::RawView;
 use crate::{ViewIndex, ViewMut, ViewRef};
 

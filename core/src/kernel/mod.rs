@@ -1,7 +1,6 @@
 //! What `kernel!` makes, as a launch sees it.
 
 pub(crate) mod capture;
-mod failure;
 pub(crate) mod index;
 mod managed;
 mod offset;
@@ -13,7 +12,6 @@ mod shared;
 mod translate;
 pub(crate) mod write;
 
-pub(crate) use failure::{fail_index, failure_cause};
 pub use offset::{OffsetIndex, OffsetView};
 pub use pack::Pack;
 pub use parts::Parts;

@@ -3,11 +3,11 @@
 use std::ops::{Index, IndexMut, Range};
 
 use super::capture::{AsView as Borrowing, Direct, Held, Readable};
-use super::failure::fail_offset_index;
 use super::index::{At, Elements};
 use super::pick::{OnDevice, Source};
 use super::write::{Owned, WriteView};
 use super::{Known, Proof};
+use crate::failure::fail_offset_index;
 use crate::{AsView, Capture, DefaultMemory, DeviceCopy, ManagedView, View, ViewMut, ViewRef};
 
 /// A view, owned or borrowed, whose indices are `i64`s that start at given lower bounds, as ghost cells like.

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::ptr::NonNull;
 
 use super::{Access, RawView, Shape, Span, View, ViewIndex, ViewMut, ViewRef};
-use crate::kernel::fail_index;
+use crate::failure::fail_index;
 use crate::{Error, HostAccessible, HostMemory, Result};
 
 impl<'a, T, const RANK: usize> RawView<'a, T, RANK> {

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 
 use crate::backend::Threads;
 use crate::backend::reentry::InsideKernel;
-use crate::kernel::{KernelInfo, failure_cause};
+use crate::failure::failure_cause;
+use crate::kernel::KernelInfo;
 use crate::policy::{Cutting, Plan, Schedule};
 use crate::{Error, Result};
 

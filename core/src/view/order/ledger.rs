@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::Access;
-use super::queue::{Point, Queue};
 use crate::Result;
+use crate::backend::queue::{Point, Queue};
 use crate::view::Span;
 
 /// How many entries may gather before finished ones are looked for.

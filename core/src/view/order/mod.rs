@@ -13,18 +13,17 @@
 mod ledger;
 #[cfg(test)]
 mod mock;
-mod queue;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 pub(crate) use ledger::Ledger;
-pub(crate) use queue::Queue;
 use smallvec::SmallVec;
 
 use super::Span;
 use crate::Result;
+use crate::backend::queue::Queue;
 
 /// What is done to a view's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

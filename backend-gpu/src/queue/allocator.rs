@@ -7,10 +7,10 @@ use std::sync::Arc;
 use einkorn_core::backend::{Accessibility, Allocator, Transfer};
 use einkorn_core::{Error, Result};
 
+use super::Queue;
 use crate::driver::{DriverError, MemoryKind};
 use crate::handles::Block;
 use crate::pool::ALIGNMENT;
-use crate::queue::Queue;
 
 pub(crate) struct GpuAllocator {
     pub(crate) queue: Arc<Queue>,

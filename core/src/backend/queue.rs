@@ -5,22 +5,22 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::backend::{Engine, Executor, Marker};
+use super::{Engine, Executor, Marker};
 use crate::{Error, Result};
 
 /// A place in a queue. Of two, the one with the larger number is not reached first.
 #[derive(Clone, Default)]
-pub(super) struct Point {
-    pub(super) number: u64,
+pub(crate) struct Point {
+    pub(crate) number: u64,
     marker: Option<Arc<dyn Marker>>,
 }
 
 impl Point {
-    pub(super) fn is_reached(&self) -> bool {
+    pub(crate) fn is_reached(&self) -> bool {
         self.marker.as_ref().is_none_or(|marker| marker.is_reached().unwrap_or(false))
     }
 
-    pub(super) fn wait(&self) -> Result<()> {
+    pub(crate) fn wait(&self) -> Result<()> {
         self.marker.as_ref().map_or(Ok(()), |marker| marker.wait())
     }
 }
@@ -90,18 +90,18 @@ impl Queue {
 
     /// Whether work is booked as if the instance had its device to itself.
     #[inline]
-    pub(super) fn is_alone(&self) -> bool {
+    pub(crate) fn is_alone(&self) -> bool {
         self.device.strong_count() <= 1 || self.replays.load(Ordering::Relaxed) > 0
     }
 
     /// Says that work has been queued, with no point after it.
     #[inline]
-    pub(super) fn note_unmarked(&self) {
+    pub(crate) fn note_unmarked(&self) {
         self.unmarked.store(true, Ordering::Release);
     }
 
     /// The present end of the queue.
-    pub(super) fn mark(&self) -> Result<Point> {
+    pub(crate) fn mark(&self) -> Result<Point> {
         self.mark_in(&mut self.points.lock())
     }
 
@@ -111,7 +111,7 @@ impl Queue {
     }
 
     /// A point after all the work that was booked without one.
-    pub(super) fn cover(&self) -> Result<Point> {
+    pub(crate) fn cover(&self) -> Result<Point> {
         let mut points = self.points.lock();
         if self.unmarked.swap(false, Ordering::AcqRel) {
             points.cover = self.mark_in(&mut points).inspect_err(|_| self.note_unmarked())?;
@@ -120,7 +120,7 @@ impl Queue {
     }
 
     /// Holds this queue's later work until `other` has reached `point`.
-    pub(super) fn hold_for(&self, other: &Arc<Self>, point: &Point) -> Result<()> {
+    pub(crate) fn hold_for(&self, other: &Arc<Self>, point: &Point) -> Result<()> {
         let Some(marker) = &point.marker else { return Ok(()) };
         let inherited = other.upstream();
         let mut debts = self.debts.lock();
@@ -140,7 +140,7 @@ impl Queue {
         self.debts.lock().upstream.iter().filter_map(|(queue, _)| queue.upgrade()).collect()
     }
 
-    pub(super) fn has_failed(&self) -> bool {
+    pub(crate) fn has_failed(&self) -> bool {
         self.executor.has_failed()
     }
 
@@ -149,7 +149,7 @@ impl Queue {
     }
 
     /// Returns a failure that finished work has left here, or on a queue whose results this one used.
-    pub(super) fn failure(&self) -> Result<()> {
+    pub(crate) fn failure(&self) -> Result<()> {
         self.inherited_failure().and_then(|()| self.own_failure())
     }
 

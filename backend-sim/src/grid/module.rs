@@ -2,12 +2,13 @@
 
 use std::error::Error;
 use std::io::Write;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use einkorn_backend_gpu::driver::Shape;
 use libloading::Library;
 
-use crate::grid::Context;
-use crate::limits;
+use super::context::Context;
+use crate::limits::*;
 
 /// What `EK_EXPORT` defines. Mirrors `ek::sim::Export`.
 #[repr(C)]
@@ -57,9 +58,43 @@ impl Kernel {
             name: name.to_owned(),
             run: export.run,
             parameter_bytes: export.parameter_bytes as usize,
-            thread_limit: export.thread_limit.min(limits::THREADS_PER_BLOCK),
-            shared_limit: AtomicU32::new(limits::SHARED_BY_DEFAULT),
+            thread_limit: export.thread_limit.min(THREADS_PER_BLOCK),
+            shared_limit: AtomicU32::new(SHARED_BY_DEFAULT),
             _library: library,
         })
+    }
+
+    /// How many blocks a unit holds at once, or 0 if such a block cannot be launched.
+    pub(crate) fn blocks_per_unit(&self, warp: u32, threads: u32, shared_bytes: u32) -> u32 {
+        if !(1..=self.thread_limit).contains(&threads) || shared_bytes > self.shared_limit.load(Relaxed) {
+            return 0;
+        }
+        let by_threads = THREADS_PER_UNIT / threads.next_multiple_of(warp);
+        BLOCKS_PER_UNIT.min(by_threads).min(SHARED_PER_UNIT / shared_bytes.max(1))
+    }
+
+    /// Refuses a launch that a GPU with these limits would refuse, and otherwise returns the threads in a block.
+    pub(crate) fn check(&self, shape: &Shape, parameter_bytes: usize) -> Result<u32, String> {
+        for (what, size, most) in [("grid", shape.grid, MAX_GRID), ("block", shape.block, MAX_BLOCK)] {
+            if size.iter().zip(most).any(|(size, most)| !(1..=most).contains(size)) {
+                return Err(format!("a {what} of {size:?} is empty or exceeds {most:?}"));
+            }
+        }
+        let threads: u32 = shape.block.iter().product();
+        let shared_limit = self.shared_limit.load(Relaxed);
+        if threads > self.thread_limit {
+            Err(format!("a block of {threads} threads exceeds the limit of {}", self.thread_limit))
+        } else if shape.shared_bytes > shared_limit {
+            Err(format!("{} bytes of shared memory exceed the {shared_limit} allowed", shape.shared_bytes))
+        } else if parameter_bytes != self.parameter_bytes {
+            Err(format!(
+                "it takes {} bytes of parameters, but was given {parameter_bytes}",
+                self.parameter_bytes
+            ))
+        } else if parameter_bytes > PARAMETER_BYTES {
+            Err(format!("{parameter_bytes} bytes of parameters exceed the limit of {PARAMETER_BYTES}"))
+        } else {
+            Ok(threads)
+        }
     }
 }

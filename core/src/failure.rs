@@ -18,7 +18,7 @@ pub(crate) fn fail_index(view: &Arc<str>, axis: usize, index: usize, extent: usi
 #[cold]
 #[inline(never)]
 #[track_caller]
-pub(super) fn fail_offset_index(
+pub(crate) fn fail_offset_index(
     view: &Arc<str>,
     axis: usize,
     distance: usize,
