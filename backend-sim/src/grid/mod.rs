@@ -15,6 +15,7 @@ use std::thread;
 use einkorn_backend_gpu::driver::Shape;
 
 use self::block::{Block, Turn};
+use self::context::Context;
 use self::fiber::Stacks;
 pub(crate) use self::module::Kernel;
 use crate::Sanitizer;
