@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Proof;
 use crate::ir::{Layout, Type, ViewKind};
 use crate::lower::HeldType;
 use crate::value::Encoder;
@@ -155,7 +156,7 @@ pub trait Mode<S> {
     where
         S: 'a;
 
-    fn lend(stored: &S) -> Self::Lent<'_>;
+    fn lend(stored: &S, proof: Proof) -> Self::Lent<'_>;
 }
 
 pub struct Direct;
@@ -169,7 +170,7 @@ impl<S> Mode<S> for Direct {
         S: 'a;
 
     #[inline(always)]
-    fn lend(stored: &S) -> &S {
+    fn lend(stored: &S, _proof: Proof) -> &S {
         stored
     }
 }
@@ -182,7 +183,7 @@ impl<S> Mode<S> for Referenced {
         S: 'a;
 
     #[inline(always)]
-    fn lend(stored: &S) -> Loaded<&S> {
+    fn lend(stored: &S, _proof: Proof) -> Loaded<&S> {
         Loaded(stored)
     }
 }
@@ -210,8 +211,8 @@ pub fn read<'a, How, P: Readable<'a, How> + ?Sized>(place: &'a P) -> Read<P::Sto
 
 impl<S, D: Mode<S>> Read<S, D> {
     #[inline(always)]
-    pub fn lend(&self) -> D::Lent<'_> {
-        D::lend(&*self.0)
+    pub fn lend(&self, proof: Proof) -> D::Lent<'_> {
+        D::lend(&*self.0, proof)
     }
 }
 

@@ -49,14 +49,19 @@ pub unsafe trait Kernel<I, E = ()>: Sync {
     #[doc(hidden)]
     fn safe_box(&self) -> SafeBox;
 
-    /// Runs one item, always inlined. `form` is a constant at each call, so the forms compile apart.
+    /// The memory that a host thread needs for the kernel's scratch.
+    #[doc(hidden)]
+    fn scratch_bytes(&self) -> usize;
+
+    /// Runs one item, always inlined. The form is a constant at each call, so the forms compile apart.
     ///
     /// # Safety
     ///
     /// The kernel has been bound to a host instance, and no other call has this index. For a proven form, the
-    /// index lies in the safe box, which says that the views have the unit stride that the form assumes.
+    /// index lies in the safe box, which says that the views have the unit stride that the form assumes. The
+    /// scratch is large enough, and nothing else uses it.
     #[doc(hidden)]
-    unsafe fn call(&self, form: Form, index: I, extra: E) -> Self::Output;
+    unsafe fn call(&self, proof: Proof, index: I, extra: E) -> Self::Output;
 
     /// Appends the captures to a parameter block.
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::capture::HeldList;
-use super::{Form, Kernel, KernelInfo, Proof, SafeBox};
+use super::{Kernel, KernelInfo, Proof, SafeBox};
 use crate::lower::KernelSource;
 use crate::shadow::{Slots, conjure, never};
 use crate::value::Encoder;
@@ -56,13 +56,16 @@ impl<C, N, B, D> Parts<C, N, B, D> {
     /// The closures are the ones that `kernel!` writes for one body.
     #[inline(always)]
     pub unsafe fn checked(self) -> Closure<C, N, B, D> {
-        Closure(self)
+        Closure { parts: self, scratch_bytes: 0 }
     }
 }
 
 /// A kernel.
 #[must_use = "a kernel does nothing until it is launched"]
-pub struct Closure<C, N, B, D>(Parts<C, N, B, D>);
+pub struct Closure<C, N, B, D> {
+    parts: Parts<C, N, B, D>,
+    scratch_bytes: usize,
+}
 
 // SAFETY: `Parts::checked` was promised that `kernel!` made the parts.
 unsafe impl<I, E, R, C, N, B, D> Kernel<I, E> for Closure<C, N, B, D>
@@ -79,31 +82,37 @@ where
 
     #[inline]
     fn info(&self) -> &'static KernelInfo {
-        self.0.info
+        self.parts.info
     }
 
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.0.captures.bind(binder)?;
-        binder.scattered.bound(self, self.0.info.weight);
+        self.parts.captures.bind(binder)?;
+        self.scratch_bytes = binder.scratch_end;
+        binder.scattered.bound(self, self.parts.info.weight);
         Ok(())
     }
 
     #[inline]
     fn safe_box(&self) -> SafeBox {
         let mut safe = SafeBox::everything();
-        (self.0.bounds)(&self.0.captures, &mut safe);
+        (self.parts.bounds)(&self.parts.captures, &mut safe);
         safe
     }
 
+    #[inline]
+    fn scratch_bytes(&self) -> usize {
+        self.scratch_bytes
+    }
+
     #[inline(always)]
-    unsafe fn call(&self, form: Form, index: I, extra: E) -> R {
-        (self.0.native)(&self.0.captures, Proof { form }, index, extra)
+    unsafe fn call(&self, proof: Proof, index: I, extra: E) -> R {
+        (self.parts.native)(&self.parts.captures, proof, index, extra)
     }
 
     #[inline]
     fn encode<'a>(&'a self, to: &mut Encoder<'a>) {
-        self.0.captures.encode(to);
+        self.parts.captures.encode(to);
     }
 
     fn source() -> KernelSource {

@@ -5,9 +5,9 @@
 
 use std::marker::PhantomData;
 
-use super::Known;
 use super::capture::{Held, Loaded, Mode, Read, Readable, read};
 use super::index::Elements;
+use super::{Known, Proof};
 use crate::{Capture, DeviceCopy, View, ViewMut, ViewRef};
 
 /// What can stand before an invariant index.
@@ -60,8 +60,8 @@ pub struct Picked<E, F: ?Sized, S, D>(Read<S, D>, PhantomData<fn(&E, &F)>);
 
 impl<E, F: ?Sized, S, D: Mode<S>> Picked<E, F, S, D> {
     #[inline(always)]
-    pub fn __picked(&self, _index: usize, _fields: impl FnOnce(&E) -> &F) -> D::Lent<'_> {
-        self.0.lend()
+    pub fn __picked(&self, proof: Proof, _index: usize, _fields: impl FnOnce(&E) -> &F) -> D::Lent<'_> {
+        self.0.lend(proof)
     }
 }
 
@@ -95,7 +95,12 @@ impl<V> OnDevice<V> {
 
     #[inline(always)]
     #[track_caller]
-    pub fn __picked<I, F: Copy>(&self, index: I, fields: impl FnOnce(&V::Element) -> &F) -> Loaded<F>
+    pub fn __picked<I, F: Copy>(
+        &self,
+        _proof: Proof,
+        index: I,
+        fields: impl FnOnce(&V::Element) -> &F,
+    ) -> Loaded<F>
     where
         V: Elements<I>,
     {

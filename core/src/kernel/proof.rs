@@ -167,7 +167,9 @@ pub enum Form {
 /// Evidence that the holder is the only item with its index, and whether that index is in the safe box.
 #[derive(Clone, Copy)]
 pub struct Proof {
-    pub(super) form: Form,
+    pub(crate) form: Form,
+    /// The running thread's memory for the kernel's scratch.
+    pub(crate) scratch: *mut u8,
 }
 
 impl Proof {

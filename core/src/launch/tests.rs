@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::*;
 use crate::backend::{Allocator, Context, Executor, Identity, SpaceKind, Threads};
-use crate::kernel::{Form, KernelInfo};
+use crate::kernel::{Form, KernelInfo, Proof};
 use crate::lower::KernelSource;
 use crate::{Cause, Error, MinLoc, Schedule, Settings, Sum, Tuned};
 use crate::{DeviceType, Shape, ViewMut, ViewRef, kernel};
@@ -88,7 +88,11 @@ unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(Form, I, E) -> T 
         self.0.clone()
     }
 
-    unsafe fn call(&self, form: Form, index: I, extra: E) -> T {
+    fn scratch_bytes(&self) -> usize {
+        0
+    }
+
+    unsafe fn call(&self, Proof { form, .. }: Proof, index: I, extra: E) -> T {
         self.1(form, index, extra)
     }
 

@@ -12,30 +12,37 @@ pub(super) const MOST_BYTES: usize = 1 << 30;
 /// A cache line, which is aligned for every element type.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Line([u8; 64]);
+pub(crate) struct Line([u8; 64]);
 
 thread_local! {
-    /// The memory of a kernel's first piece of scratch, its second, and so on.
-    static PIECES: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
+    /// A kernel's pieces of scratch lie here one after another, each in whole lines.
+    static LINES: RefCell<Vec<Line>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The calling thread's memory for the piece with this number. It stays until that piece is next asked for.
+/// At least this much of the calling thread's memory.
+///
+/// # Safety
+///
+/// It is used only by this thread, and only until the thread next asks for it or releases it.
+#[inline]
+pub(crate) unsafe fn lines<'a>(bytes: usize) -> &'a mut [Line] {
+    // SAFETY: the caller's promise.
+    if bytes == 0 { &mut [] } else { unsafe { &mut *grown(bytes) } }
+}
+
 #[inline(never)]
-pub(super) fn piece(number: usize, bytes: usize) -> *mut u8 {
-    PIECES.with_borrow_mut(|pieces| {
-        if pieces.len() <= number {
-            pieces.resize_with(number + 1, Vec::new);
-        }
-        let (piece, lines) = (&mut pieces[number], bytes.div_ceil(size_of::<Line>()));
-        if piece.len() < lines {
-            *piece = Vec::new();
+fn grown(bytes: usize) -> *mut [Line] {
+    LINES.with_borrow_mut(|lines| {
+        let count = bytes.div_ceil(size_of::<Line>());
+        if lines.len() < count {
+            *lines = Vec::new();
             assert!(
-                piece.try_reserve_exact(lines).is_ok(),
+                lines.try_reserve_exact(count).is_ok(),
                 "there is no memory for {bytes} bytes of scratch"
             );
-            piece.resize(lines, Line([0; 64]));
+            lines.resize(count, Line([0; 64]));
         }
-        piece.as_mut_ptr().cast()
+        &raw mut **lines
     })
 }
 
@@ -48,7 +55,7 @@ pub(crate) fn release(instance: &Instance) -> Result<usize> {
         Engine::Host(threads) => {
             let bytes = AtomicUsize::new(0);
             let free = |_| {
-                let kept = PIECES.take().iter().map(|piece| size_of_val(&**piece)).sum();
+                let kept = size_of_val(&*LINES.take());
                 bytes.fetch_add(kept, Ordering::Relaxed);
             };
             threads.run(threads.count(), &free);

@@ -3,7 +3,7 @@
 //! On the host a team is one thread, and the methods here are its plain loops. For devices the macro hands the same
 //! calls to the translator, in `lower::team`.
 
-mod host_scratch;
+pub(crate) mod host_scratch;
 mod policy;
 mod range;
 mod scratch;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
-use super::host_scratch::{self, MOST_BYTES};
+use super::host_scratch::{Line, MOST_BYTES};
 use crate::atomic::{Atomic, AtomicValue};
 use crate::backend::Engine;
 use crate::ir::{Layout, Record, Type};
@@ -115,7 +115,7 @@ impl<T: AnyBits, const RANK: usize, S> Scratch<T, RANK, S> {
         }
         let pointer = std::ptr::without_provenance_mut(self.level);
         let raw = RawView { pointer, extents: self.extents, strides, owner: &self.owner, on_host: true };
-        Reserved { raw, bytes: stride.saturating_mul(size_of::<T>()), number: 0, marker: PhantomData }
+        Reserved { raw, bytes: stride.saturating_mul(size_of::<T>()), offset: 0, marker: PhantomData }
     }
 
     #[doc(hidden)]
@@ -173,8 +173,8 @@ impl<'s, T, const RANK: usize, H: Handle<'s, T, RANK>> Mode<Reserved<'s, T, RANK
         Reserved<'s, T, RANK, PerTeam, H>: 'a;
 
     #[inline(always)]
-    fn lend<'a>(stored: &'a Reserved<'s, T, RANK, PerTeam, H>) -> Self::Lent<'a> {
-        Loaded(stored.place())
+    fn lend<'a>(stored: &'a Reserved<'s, T, RANK, PerTeam, H>, proof: Proof) -> Self::Lent<'a> {
+        Loaded(stored.own(proof))
     }
 }
 
@@ -218,28 +218,23 @@ pub struct Reserved<'a, T, const RANK: usize, S, H> {
     raw: RawView<'a, T, RANK>,
     /// Its size, or `usize::MAX` if that is too large to count.
     bytes: usize,
-    /// Its position among the kernel's scratch.
-    number: usize,
+    /// Where it starts in a host thread's scratch.
+    offset: usize,
     marker: PhantomData<fn() -> (S, H)>,
 }
 
 impl<'a, T, const RANK: usize, S, H: Handle<'a, T, RANK>> Reserved<'a, T, RANK, S, H> {
     #[inline(always)]
-    fn place(&self) -> H {
-        let mut raw = RawView { pointer: host_scratch::piece(self.number, self.bytes).cast(), ..self.raw };
+    pub fn own(&self, proof: Proof) -> H {
+        let mut raw = RawView { pointer: proof.scratch.wrapping_add(self.offset).cast(), ..self.raw };
         // No stride is this large. But LLVM bets that a stride that it merely loads is 1, and leaves a loop down a column
         // scalar when it loses. On one that is computed it makes no bet, and vectorises the loop as it is.
         raw.strides.iter_mut().for_each(|stride| *stride = (*stride).min(isize::MAX as usize));
         // The last is 1 already, but only now does the compiler know.
         raw.strides.last_mut().into_iter().for_each(|stride| *stride = 1);
         // SAFETY: the memory is initialised, any bits are valid for scratch's elements, and no other piece of this
-        // kernel has its number. The thread runs no other item until this one has ended.
+        // kernel overlaps it. The thread runs no other item until this one has ended.
         unsafe { H::over(raw) }
-    }
-
-    #[inline(always)]
-    pub fn own(&self, _proof: Proof) -> H {
-        self.place()
     }
 }
 
@@ -275,8 +270,9 @@ unsafe impl<'a, T: AnyBits, const RANK: usize, S: Scope, H: Handle<'a, T, RANK>>
                 "a team needs {total} bytes of scratch at level {level}, but {MOST_BYTES} are available"
             )));
         }
-        self.number = binder.scratch_pieces;
-        binder.scratch_pieces += 1;
+        self.offset = binder.scratch_end;
+        let lines = self.bytes.div_ceil(size_of::<Line>());
+        binder.scratch_end = self.offset.saturating_add(lines.saturating_mul(size_of::<Line>()));
         Ok(())
     }
 

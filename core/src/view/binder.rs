@@ -22,8 +22,8 @@ pub struct Binder<'a> {
     pub(crate) bytes: u64,
     /// By rank, the axis with the smallest stride in the first written view, and in the first of the others.
     pub(crate) innermost: [[Option<u8>; 2]; crate::backend::device::MAX_RANK + 1],
-    /// How many pieces of scratch there are so far, and their size at each level.
-    pub(crate) scratch_pieces: usize,
+    /// Where the scratch so far ends in a host thread's memory, and its size at each level.
+    pub(crate) scratch_end: usize,
     pub(crate) scratch_bytes: [usize; 2],
 }
 
@@ -39,7 +39,7 @@ impl<'a> Binder<'a> {
             scattered: Scattered::default(),
             bytes: 0,
             innermost: Default::default(),
-            scratch_pieces: 0,
+            scratch_end: 0,
             scratch_bytes: [0; 2],
         }
     }

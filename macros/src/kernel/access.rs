@@ -93,7 +93,7 @@ impl Body {
         let span = index.span();
         let (code, tree) = self.index(&index)?;
         let part = ours!(span=> |__element| &(*__element) #(.#fields)*);
-        let arguments = code!(span=> #code, #part);
+        let arguments = code!(span=> __proof, #code, #part);
         let names = fields.iter().map(member_name).collect();
         let position = self.capture(place, Some((index, fields)));
         let local = self.record(position).local;

@@ -114,7 +114,7 @@ impl Captures {
             match capture.pick {
                 Some(_) => code!(span=> let #name = #held;),
                 None if capture.is_written() => code!(span=> let #name = &mut #held.own(__proof);),
-                None => code!(span=> let #name = #held.lend();),
+                None => code!(span=> let #name = #held.lend(__proof);),
             }
         });
         let known = self.masks.iter().map(|&mask| {

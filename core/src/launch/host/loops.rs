@@ -5,8 +5,9 @@
 //! first alone.
 
 use super::walk::Patch;
-use crate::kernel::Form;
+use crate::kernel::{Form, Proof};
 use crate::policy::LoopIndex;
+use crate::team::host_scratch::{self, Line};
 
 /// What a pattern does with one item of kernel `K`.
 pub(super) trait Step<I, K> {
@@ -21,7 +22,14 @@ pub(super) trait Step<I, K> {
     /// # Safety
     ///
     /// As for [`Kernel::call`](crate::Kernel::call), and any buffer in the step reaches to `place`.
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, state: Self::State) -> Self::State;
+    unsafe fn item(
+        &self,
+        kernel: &K,
+        proof: Proof,
+        index: I,
+        place: usize,
+        state: Self::State,
+    ) -> Self::State;
 }
 
 /// Runs the items of a patch in order.
@@ -31,7 +39,7 @@ pub(super) trait Step<I, K> {
 /// The kernel is bound to the host, the patch comes from a walk over its index and safe box, no other call has
 /// these items, and any buffer in the step reaches to the patch's last place.
 #[inline]
-pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
+pub(super) unsafe fn run<I: LoopIndex, E, K: crate::Kernel<I, E>, S: Step<I, K>>(
     kernel: &K,
     step: &S,
     patch: &Patch<'_>,
@@ -39,19 +47,22 @@ pub(super) unsafe fn run<I: LoopIndex, K, S: Step<I, K>>(
 ) -> S::State {
     // SAFETY: only this call uses it.
     let kernel = unsafe { crate::atomic::for_this_thread(kernel) };
+    // It goes to each loop as a parameter, which tells LLVM that it overlaps no view.
+    // SAFETY: an item can neither launch nor release scratch.
+    let scratch = unsafe { host_scratch::lines(kernel.scratch_bytes()) };
     #[cfg(not(debug_assertions))]
     if patch.proven {
         if patch.walk.form == Form::RowMajor {
             // SAFETY: the caller's promise.
-            return unsafe { row_major(patch.walk.level, kernel, step, patch, state) };
+            return unsafe { row_major(patch.walk.level, kernel, step, patch, scratch, state) };
         }
         if const { I::RANK > 1 } && patch.walk.level.has_common() {
             // SAFETY: the caller's promise, the other proven form is the walk's, and the processor has the features.
-            return unsafe { column_major(kernel, step, patch, state) };
+            return unsafe { column_major(kernel, step, patch, scratch, state) };
         }
     }
     // SAFETY: the caller's promise.
-    unsafe { general(kernel, step, patch, state) }
+    unsafe { general(kernel, step, patch, scratch, state) }
 }
 
 #[inline(never)]
@@ -59,11 +70,13 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
     kernel: &K,
     step: &S,
     patch: &Patch<'_>,
+    scratch: &mut [Line],
     mut state: S::State,
 ) -> S::State {
     let (walk, mut place) = (patch.walk, patch.place);
     let (across, down, list) = (walk.across, walk.down, walk.list);
     let form = if cfg!(debug_assertions) && patch.proven { walk.form } else { Form::Checked };
+    let proof = Proof { form, scratch: scratch.as_mut_ptr().cast() };
     for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
         for column in 0..patch.columns {
             let index = I::from_axes(|axis| {
@@ -77,7 +90,7 @@ unsafe fn general<I: LoopIndex, K, S: Step<I, K>>(
             let place = place + column as usize;
             // SAFETY: the promise of `run`'s caller.
             state = unsafe {
-                step.item(kernel, form, index, S::PLACES.map_or(place, |most| place % most), state)
+                step.item(kernel, proof, index, S::PLACES.map_or(place, |most| place % most), state)
             };
         }
         place += patch.width as usize;
@@ -91,10 +104,11 @@ super::simd::multiversion! {
         kernel: &K,
         step: &S,
         patch: &Patch<'_>,
+        scratch: &mut [Line],
         state: S::State,
     ) -> S::State {
         // SAFETY: the promise of `run`'s caller, and this form is the walk's.
-        unsafe { proven(Form::RowMajor, kernel, step, patch, state) }
+        unsafe { proven(Form::RowMajor, kernel, step, patch, scratch, state) }
     }
 }
 
@@ -104,10 +118,11 @@ super::simd::common_version! {
         kernel: &K,
         step: &S,
         patch: &Patch<'_>,
+        scratch: &mut [Line],
         state: S::State,
     ) -> S::State {
         // SAFETY: the promise of `run`'s caller, and this form is the walk's.
-        unsafe { proven(Form::ColumnMajor, kernel, step, patch, state) }
+        unsafe { proven(Form::ColumnMajor, kernel, step, patch, scratch, state) }
     }
 }
 
@@ -118,9 +133,11 @@ unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
     kernel: &K,
     step: &S,
     patch: &Patch<'_>,
+    scratch: &mut [Line],
     mut state: S::State,
 ) -> S::State {
     let (inner, down) = (if form == Form::RowMajor { I::RANK - 1 } else { 0 }, patch.walk.down);
+    let proof = Proof { form, scratch: scratch.as_mut_ptr().cast() };
     for row in 0..if I::RANK == 1 { 1 } else { patch.rows } {
         // The innermost loop ends where places wrap around, so that it has no modulo in it.
         let mut column = 0;
@@ -136,7 +153,7 @@ unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
                     patch.first[axis].wrapping_add(offset)
                 });
                 // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
-                state = unsafe { step.item(kernel, form, index, place + next as usize, state) };
+                state = unsafe { step.item(kernel, proof, index, place + next as usize, state) };
             }
             column += count;
         }

@@ -19,7 +19,7 @@ use self::crew::{Crew, Pieces};
 use self::loops::Step;
 use self::walk::{Patch, Walk};
 use crate::backend::Threads;
-use crate::kernel::{Form, KernelInfo, SafeBox};
+use crate::kernel::{KernelInfo, Proof, SafeBox};
 use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan};
 use crate::{Kernel, Result};
@@ -31,9 +31,9 @@ impl<I, E: Extra, K: Kernel<I, E, Output = ()>> Step<I, K> for Call<E> {
     type State = ();
 
     #[inline(always)]
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, _place: usize, (): ()) {
+    unsafe fn item(&self, kernel: &K, proof: Proof, index: I, _place: usize, (): ()) {
         // SAFETY: the caller's promise.
-        unsafe { kernel.call(form, index, self.0) }
+        unsafe { kernel.call(proof, index, self.0) }
     }
 }
 

@@ -19,7 +19,7 @@ use super::simd::multiversion;
 use super::slots::{Shared, fitting, with_slots};
 use super::walk::Walk;
 use crate::backend::Threads;
-use crate::kernel::{Form, KernelInfo, SafeBox};
+use crate::kernel::{KernelInfo, Proof, SafeBox};
 use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan};
 use crate::reduce::fold;
@@ -43,9 +43,9 @@ impl<I, E: Extra, K: Kernel<I, E>> Step<I, K> for Store<K::Output, E> {
     type State = ();
 
     #[inline(always)]
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, (): ()) {
+    unsafe fn item(&self, kernel: &K, proof: Proof, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.add(place).write(kernel.call(form, index, self.1)) }
+        unsafe { self.0.add(place).write(kernel.call(proof, index, self.1)) }
     }
 }
 
@@ -64,10 +64,10 @@ impl<I: Copy, E: Extra, K: Kernel<I, E>, V, R: Reduction<K::Output, I, Value = V
     const PLACES: Option<usize> = Some(lanes::<V>());
 
     #[inline(always)]
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, (): ()) {
+    unsafe fn item(&self, kernel: &K, proof: Proof, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise; and unless they are to be replaced, the lanes hold values.
         unsafe {
-            let own = self.reduction.lift(kernel.call(form, index, self.extra), index);
+            let own = self.reduction.lift(kernel.call(proof, index, self.extra), index);
             let lane = self.lanes.add(place);
             lane.write(if self.as_tree { own } else { self.reduction.combine(lane.read(), own) });
         }

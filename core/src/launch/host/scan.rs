@@ -14,7 +14,7 @@ use super::loops::{self, Step};
 use super::slots::{Shared, fitting, with_slots};
 use super::walk::Walk;
 use crate::backend::Threads;
-use crate::kernel::{Form, SafeBox};
+use crate::kernel::{Proof, SafeBox};
 use crate::policy::{Cutting, LoopIndex, Plan};
 use crate::reduce::order::{self, Spine};
 use crate::{Kernel, Reduction, Result};
@@ -39,9 +39,9 @@ impl<I: Copy, K: Kernel<I>, V: Copy, R: Reduction<K::Output, I, Value = V>> Step
     type State = V;
 
     #[inline(always)]
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, so_far: V) -> V {
+    unsafe fn item(&self, kernel: &K, proof: Proof, index: I, place: usize, so_far: V) -> V {
         // SAFETY: the caller's promise.
-        let own = self.reduction.lift(unsafe { kernel.call(form, index, ()) }, index);
+        let own = self.reduction.lift(unsafe { kernel.call(proof, index, ()) }, index);
         let value = if self.as_tree { own } else { self.reduction.combine(so_far, own) };
         // SAFETY: the caller's promise.
         unsafe { self.values.add(place).write(value) };
@@ -60,11 +60,11 @@ impl<I, V: Copy, K: Kernel<I, V, Output = ()>, F: Fn(V, V) -> V> Step<I, K> for 
     type State = ();
 
     #[inline(always)]
-    unsafe fn item(&self, kernel: &K, form: Form, index: I, place: usize, (): ()) {
+    unsafe fn item(&self, kernel: &K, proof: Proof, index: I, place: usize, (): ()) {
         // SAFETY: the caller's promise.
         unsafe {
             let stored = self.values.add(place).read();
-            kernel.call(form, index, self.before.map_or(stored, |before| (self.combine)(before, stored)));
+            kernel.call(proof, index, self.before.map_or(stored, |before| (self.combine)(before, stored)));
         }
     }
 }
