@@ -201,6 +201,16 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
         value
     }
 
+    /// Its closures must be made here. In a function with target features they would have those too, and so could not be
+    /// inlined into the adapters that call them.
+    #[inline(always)]
+    fn fold(&self, so_far: R::Value, items: &[T], first: u64) -> R::Value {
+        // SAFETY: `fold`, which is sealed, asks only for places below the count.
+        let item = |place| unsafe { *items.get_unchecked(place) };
+        let index = |place| self.walk.index(first.wrapping_add(place as u64));
+        self.reduction.fold(so_far, items.len(), self.ascending, item, index)
+    }
+
     /// The value of a subtree in reproducible mode.
     fn tree(&self, numbers: Range<u64>) -> R::Value {
         let size = lanes::<R::Value>();
@@ -249,9 +259,6 @@ multiversion! {
         first: u64,
         value: &mut R::Value,
     ) -> () {
-        // SAFETY: `fold`, which is sealed, asks only for places below the count.
-        let item = |place| unsafe { *items.get_unchecked(place) };
-        let index = |place| job.walk.index(first.wrapping_add(place as u64));
-        *value = job.reduction.fold(*value, items.len(), job.ascending, item, index);
+        *value = job.fold(*value, items, first);
     }
 }
