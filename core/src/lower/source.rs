@@ -1,6 +1,9 @@
 //! One body's tree, joined with its slots.
 
+use std::collections::BTreeSet;
+
 use einkorn_tree as tree;
+use parking_lot::Mutex;
 
 use crate::shadow::{Slot, Slots};
 
@@ -17,7 +20,7 @@ impl Source {
     pub(super) fn new(describe: fn(&mut Slots)) -> Result<Self, String> {
         let mut slots = Slots::default();
         describe(&mut slots);
-        let mut tree =
+        let tree =
             tree::Function::from_bytes(slots.tree).ok_or("its macros and its library differ in version")?;
         if let Some(impostor) = slots.impostor {
             let (name, file, line) = (&tree.name, &tree.file, tree.line);
@@ -26,8 +29,7 @@ impl Source {
                  mark it, or rename it"
             ));
         }
-        // A program lives as long as the process, and so do the locations in it.
-        let file = std::mem::take(&mut tree.file).leak();
+        let file = interned(&tree.file);
         Ok(Self {
             tree,
             file,
@@ -36,4 +38,15 @@ impl Source {
             picked: Vec::new(),
         })
     }
+}
+
+/// A program lives as long as the process, and so do the locations in it.
+fn interned(file: &str) -> &'static str {
+    static FILES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut files = FILES.lock();
+    files.get(file).copied().unwrap_or_else(|| {
+        let file = &*file.to_owned().leak();
+        files.insert(file);
+        file
+    })
 }
