@@ -145,6 +145,10 @@ unsafe impl Allocator for HostAllocator {
         let (to, from) = (Start(transfer.destination), Start(transfer.source));
         // SAFETY: the caller promises two sides that do not overlap, and each part has its own range of them.
         self.in_parts(transfer.bytes, |range| unsafe {
+            #[cfg(target_arch = "x86_64")]
+            if transfer.bytes >= crate::streaming::LEAST_BYTES {
+                return crate::streaming::copy(from.at(range.start), to.at(range.start), range.len());
+            }
             to.at(range.start).copy_from_nonoverlapping(from.at(range.start), range.len());
         });
         Ok(())

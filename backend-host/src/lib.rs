@@ -9,6 +9,8 @@ mod pool;
 mod rayon;
 mod serial;
 mod shares;
+#[cfg(target_arch = "x86_64")]
+mod streaming;
 
 pub use rayon::Rayon;
 pub use serial::Serial;

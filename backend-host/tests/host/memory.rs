@@ -7,8 +7,8 @@ use einkorn_core::{Error, ExecutionSpace, MemorySpace};
 use crate::rayon;
 
 /// Sizes on both sides of each change in how arrays are placed, filled and copied.
-const SIZES: [usize; 8] =
-    [1, 63, (32 << 10) - 1, 32 << 10, (64 << 10) + 1, 1_000_003, (4 << 20) - 1, 4 << 20];
+const SIZES: [usize; 9] =
+    [1, 63, (32 << 10) - 1, 32 << 10, (64 << 10) + 1, 1_000_003, (4 << 20) - 1, 4 << 20, (32 << 20) + 77];
 
 fn allocate(space: &impl ExecutionSpace, bytes: usize, align: usize) -> Allocation {
     space.memory().allocate("bytes", Layout::from_size_align(bytes, align).unwrap()).unwrap()
@@ -51,7 +51,7 @@ fn exhausted_memory_is_an_error() {
 #[test]
 fn zero_and_copy_touch_exactly_their_bytes() {
     let space = rayon(3);
-    let pattern = (1..=251).collect::<Vec<u8>>().repeat((4 << 20) / 251 + 1);
+    let pattern = (1..=251).collect::<Vec<u8>>().repeat((33 << 20) / 251 + 1);
     for bytes in SIZES {
         let array = allocate(&space, bytes + 2, 1);
         let framed = |inside: &[u8]| [&[0xFF], inside, &[0xFF]].concat();
