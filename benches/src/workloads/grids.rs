@@ -112,21 +112,13 @@ pub fn tiled_transpose(bench: &Bench<'_>) -> Result<()> {
     let fill = kernel!(|[r, y, c, x]| a[[r, y, c, x]] = input((r * T + y) * columns + c * T + x, 1) as f32);
     space.parallel_for("a", [0..down, 0..T, 0..across, 0..T], fill)?;
     let mut tile = Scratch::<f32, 2>::per_team([T, T + 1]);
-    // Neighbouring teams write neighbouring tiles, or else read them.
-    for (name, teams, in_read_order) in [
-        ("teams", Teams::new([across, down]), false),
-        ("teams256", Teams::new([across, down]).team_size(256), false),
-        ("read_order", Teams::new([down, across]), true),
+    for (name, teams) in [
+        ("teams", Teams::new([across, down])),
+        ("teams256", Teams::new([across, down]).team_size(256)),
+        ("teams512", Teams::new([across, down]).team_size(512)),
     ] {
         b.fill(f32::NAN)?;
         let samples = bench.time(|| {
-            if in_read_order {
-                let transpose = kernel!(|team: Team, [r, c]| {
-                    team.for_each([0..T, 0..T], |[y, x]| tile[[y, x]] = a[[r, y, c, x]]);
-                    team.for_each([0..T, 0..T], |[x, y]| b[[c, x, r, y]] = tile[[y, x]]);
-                });
-                return space.parallel_for("transpose", teams.clone(), transpose);
-            }
             let transpose = kernel!(|team: Team, [c, r]| {
                 team.for_each([0..T, 0..T], |[y, x]| tile[[y, x]] = a[[r, y, c, x]]);
                 team.for_each([0..T, 0..T], |[x, y]| b[[c, x, r, y]] = tile[[y, x]]);
