@@ -7,8 +7,7 @@ use einkorn_core::backend::device::TeamRequest;
 use einkorn_core::ir::{CapturedView, Program, ScratchCapture, TeamCode, view_field};
 use smallvec::SmallVec;
 
-use crate::driver::NARROWEST_WARP;
-use crate::driver::Properties;
+use crate::driver::{NARROWEST_WARP, Properties};
 use crate::tunables::{ARENA_FRACTION, TEAM_LANES, VECTOR_LENGTH};
 
 /// What the source of a team's kernel is specialised on.
