@@ -199,3 +199,16 @@ fn shared_flags(flags: &mut View<u8, 1>) {
 fn scan_scatter(space: &Space, x: &mut View<u32, 1>) -> Result<u32> {
     space.parallel_scan("", 0..9, Sum, kernel!(|_| 1_u32), kernel!(|i, before: u32| x[i] = before))
 }
+
+trait Lookalike: Sized {
+    fn get_unchecked(self, _index: usize) -> &'static f64 {
+        &0.0
+    }
+}
+
+impl Lookalike for Shared<'_, f64, 1> {}
+
+//~ `x.load(i)` => `*x.get_unchecked(i)`: call to unsafe function
+fn safe_method_with_an_unsafe_name(space: &Space, x: Shared<f64, 1>) -> Result<f64> {
+    space.parallel_reduce("", 0..9, Sum, kernel!(|i| x.load(i)))
+}

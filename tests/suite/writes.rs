@@ -12,6 +12,7 @@ cases![
     shared_permutation,
     shared_structs_move_by_value,
     red_black_sweep,
+    unchecked_access,
     a_failure_names_its_line,
     races_are_reported.only(|backend| backend.is_sim()),
     host_code_cannot_reach_a_device_through_a_helper.only(|backend| backend.is_device()),
@@ -102,6 +103,21 @@ fn a_failure_names_its_line(Fixture { space, .. }: &Fixture) -> Result<()> {
     let Err(Error::Kernel(failure)) = result else { panic!("{result:?}") };
     assert_eq!(failure.cause, Cause::Index { view: "grid".to_owned(), axis: 1, index: 3, extent: 3 });
     assert_eq!((&*failure.kernel, failure.location.file, failure.location.line), ("overrun", file!(), line));
+    Ok(())
+}
+
+fn unchecked_access(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let x = View::from_shape_slice(space, "x", [3, 2], &[1_u32, 2, 3, 4, 5, 6])?;
+    let (mut y, mut z) = (View::zeros(space, "y", [3, 2])?, View::from_slice(space, "z", &[10, 20, 30])?);
+    let out = z.shared();
+    // SAFETY: `i` is below 3.
+    let swap = kernel!(|i| unsafe {
+        let row = &mut y[[i, ..]];
+        *(&mut *row).get_unchecked_mut(1) = out.load_unchecked(2 - i);
+        out.store_unchecked(2 - i, *x.get_unchecked([i, 1]));
+    });
+    space.parallel_for("unchecked", 0..3, swap)?;
+    assert_eq!((y.to_vec()?, z.to_vec()?), (vec![0, 30, 0, 20, 0, 10], vec![6, 4, 2]));
     Ok(())
 }
 

@@ -179,7 +179,7 @@ macro_rules! readable {
 
 readable!(ViewRef, ViewMut);
 
-const UNCHECKED: Known = Known { in_bounds: u8::MAX, form: Form::Checked };
+pub(super) const UNCHECKED: Known = Known { in_bounds: u8::MAX, form: Form::Checked };
 
 macro_rules! writers {
     ($($method:ident)*) => {$(

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::Known;
 use super::capture::{Loaded, device_view};
-use super::index::Elements;
+use super::index::{Elements, UNCHECKED};
 use super::pick::{OnDevice, Source};
 use super::write::Anywhere;
 use crate::ir::{Layout, Type, ViewKind};
@@ -115,6 +115,30 @@ macro_rules! handles {
             pub fn store(&self, index: impl ViewIndex<RANK>, $value: T) {
                 let $place = self.raw.reached_element(index.axes());
                 // SAFETY: as for `load`.
+                unsafe { $store }
+            }
+
+            /// The same as [`load`](Self::load), without checking the index.
+            ///
+            /// # Safety
+            ///
+            /// The index is in bounds, and the caller is a work item or the view is in host memory.
+            #[inline(always)]
+            pub unsafe fn load_unchecked(&self, index: impl ViewIndex<RANK>) -> T {
+                let $place = self.raw.item_element(index.axes(), UNCHECKED);
+                // SAFETY: the caller's promise, and the handle's type says who else may use the element.
+                unsafe { $load }
+            }
+
+            /// The same as [`store`](Self::store), without checking the index.
+            ///
+            /// # Safety
+            ///
+            /// As for [`load_unchecked`](Self::load_unchecked).
+            #[inline(always)]
+            pub unsafe fn store_unchecked(&self, index: impl ViewIndex<RANK>, $value: T) {
+                let $place = self.raw.item_element(index.axes(), UNCHECKED);
+                // SAFETY: as for `load_unchecked`.
                 unsafe { $store }
             }
 

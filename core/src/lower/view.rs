@@ -102,10 +102,15 @@ impl Builder<'_> {
         proven: u8,
         intent: Intent,
     ) -> Flow<Place> {
-        let (kind, element, _) = self.view_type(view)?;
+        self.view_type(view)?;
         let index: Vec<_> = index.iter().cloned().enumerate().collect();
         self.check_bounds(view, &index, proven)?;
-        let pointer = self.locate(view, &index);
+        self.unchecked_element(view, &index, intent)
+    }
+
+    fn unchecked_element(&mut self, view: &Place, index: &[(usize, Operand)], intent: Intent) -> Flow<Place> {
+        let (kind, element, _) = self.view_type(view)?;
+        let pointer = self.locate(view, index);
         if kind != ViewKind::Shared {
             return Ok(self.held(pointer).deref());
         }
@@ -187,6 +192,13 @@ pub(crate) fn view_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Fl
     let len = |builder: &mut Builder<'_>| {
         (0..rank).fold(count(1), |len, axis| builder.binary(Binary::Mul, len, extent(view, axis)))
     };
+    let element = |builder: &mut Builder<'_>, index: &Operand, intent| {
+        let index: Vec<_> = builder.axes(index.clone()).into_iter().enumerate().collect();
+        if !call.name.ends_with("_unchecked") {
+            builder.check_bounds(view, &index, 0)?;
+        }
+        builder.unchecked_element(view, &index, intent)
+    };
     match (call.name, call.arguments.as_slice()) {
         ("extents", []) => Ok(builder.read(view.part(EXTENTS))),
         ("extent", [axis]) => {
@@ -206,14 +218,12 @@ pub(crate) fn view_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Fl
             let index: Vec<_> = builder.axes(index.clone()).into_iter().enumerate().collect();
             Ok(builder.locate(view, &index))
         }
-        ("load", [index]) => {
-            let index = builder.axes(index.clone());
-            builder.view_element(view, &index, 0, Intent::Read).map(|place| builder.read(place))
+        ("load" | "load_unchecked", [index]) => {
+            element(builder, index, Intent::Read).map(|place| builder.read(place))
         }
-        ("store", [index, value]) => {
-            let index = builder.axes(index.clone());
+        ("store" | "store_unchecked", [index, value]) => {
             builder.assigning(|this| {
-                let place = this.view_element(view, &index, 0, Intent::Set)?;
+                let place = element(this, index, Intent::Set)?;
                 this.store(place, value.clone())
             })?;
             Ok(builder.unit())

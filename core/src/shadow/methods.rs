@@ -16,7 +16,16 @@ macro_rules! family {
 }
 
 /// Declares companions in a family.
+///
+/// Those of unsafe methods are unsafe too. Otherwise a user's safe method of the same name could stand in for one on
+/// the host, and give safe code the unsafe one on a device.
 macro_rules! companions {
+    ($family:ident: $(unsafe fn $name:ident($($parameter:ty),*) -> $result:ty;)+) => {$(
+        #[allow(clippy::missing_safety_doc, reason = "it is never called")]
+        unsafe fn $name(self, $(_: $parameter),*) -> Call<$result, $family> {
+            never()
+        }
+    )+};
     ($family:ident: $(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
         fn $name(self, $(_: $parameter),*) -> Call<$result, $family> {
             never()
@@ -44,14 +53,18 @@ pub trait ViewMethods<T: 'static, const RANK: usize, M>: Sized {
         fn __device_len() -> usize;
         fn __device_is_empty() -> bool;
         fn __device_view() -> ViewRef<'static, T, RANK, M>;
-        fn __device_get_unchecked(impl ViewIndex<RANK>) -> &'static T;
+    }
+    companions! { Views:
+        unsafe fn __device_get_unchecked(impl ViewIndex<RANK>) -> &'static T;
     }
 }
 
 pub trait RowMethods<T: 'static, const RANK: usize, M>: Sized {
     companions! { Views:
         fn __device_view_mut() -> ViewMut<'static, T, RANK, M>;
-        fn __device_get_unchecked_mut(impl ViewIndex<RANK>) -> &'static mut T;
+    }
+    companions! { Views:
+        unsafe fn __device_get_unchecked_mut(impl ViewIndex<RANK>) -> &'static mut T;
     }
 }
 
@@ -59,6 +72,10 @@ pub trait SharedMethods<T, const RANK: usize, M>: Sized {
     companions! { Views:
         fn __device_load(impl ViewIndex<RANK>) -> T;
         fn __device_store(impl ViewIndex<RANK>, T) -> ();
+    }
+    companions! { Views:
+        unsafe fn __device_load_unchecked(impl ViewIndex<RANK>) -> T;
+        unsafe fn __device_store_unchecked(impl ViewIndex<RANK>, T) -> ();
     }
 }
 
