@@ -77,7 +77,7 @@ fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     let mut to = (spare_keys.view_mut(), spare_values.view_mut());
     for pass in 0..passes {
         let pass = Pass::<K, V, PAIRS> {
-            digit: Digit { least, shift: pass * DIGIT_BITS },
+            digit: Digit { least, most, shift: pass * DIGIT_BITS },
             keys: from.0.view(),
             values: from.1.view(),
             to_keys: to.0.view_mut(),

@@ -41,7 +41,8 @@ pub(super) fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
             let key = keys[i];
             let place = places[digit.of(key)];
             places[digit.of(key)] = place + 1;
-            to_keys[place] = key;
+            // SAFETY: a key's place is the number of other keys that go before it.
+            unsafe { to_keys.store_unchecked(place, key) };
             if PAIRS {
                 to_values[place] = values[i];
             }

@@ -6,25 +6,22 @@
 use super::Pass;
 use super::key::{DIGIT_BITS, Digit, RADIX, SortKey};
 use crate::algorithm::exclusive_scan;
-use crate::{DeviceCopy, ExecutionSpace, Result, Scratch, Sum, Team, Teams, View, device, kernel};
+use crate::{
+    DeviceCopy, ExecutionSpace, Result, Scratch, Shared, Sum, Team, Teams, View, ViewRef, device, kernel,
+};
 
 /// A thread's keys. A count of them fits four bits, and being odd it spreads a warp over the banks of scratch.
 const KEYS: usize = 15;
 /// The rows of a tile's counters. A counter holds two counts of 16 bits: of half digit `row`, and of `row + ROWS`.
 const ROWS: usize = 8;
 const BANKS: usize = 32;
+/// The tiles that one team counts, whose counts of a digit lie side by side and so are written together.
+const COUNTED_TILES: usize = 4;
 
 /// Where a thread's counter lies. The gaps keep a warp's threads in different banks when each sums part of a row.
 #[device]
 fn counter_at<const THREADS: usize>(row: usize, thread: usize) -> usize {
     row * (THREADS + BANKS) + thread + thread / BANKS
-}
-
-/// The lower or the upper half of a key's digit. The gap at the end of a short tile has the highest, so it stays there.
-#[device]
-fn half_of<K: SortKey>(digit: Digit, side: usize, key: K, present: bool) -> usize {
-    let half = Digit { least: digit.least, shift: digit.shift + side as u32 * (DIGIT_BITS / 2) };
-    if present { half.of(key) % 16 } else { 15 }
 }
 
 /// How many keys with each half digit a thread has met, in four bits each.
@@ -43,6 +40,19 @@ impl Tally {
     }
 }
 
+/// The keys at `first` and every `THREADS` places after it, with `filler` for any that lie past the end.
+#[device]
+fn fetch<K: SortKey, const THREADS: usize>(keys: ViewRef<'_, K, 1>, first: usize, filler: K) -> [K; KEYS] {
+    let (mut fetched, left) = ([filler; KEYS], keys.len().saturating_sub(first).min(THREADS * KEYS) as u32);
+    for k in 0..KEYS {
+        if ((k * THREADS) as u32) < left {
+            // SAFETY: there are `left` keys from `first` on. With checks, each load would wait for the one before.
+            fetched[k] = unsafe { *keys.get_unchecked(first + k * THREADS) };
+        }
+    }
+    fetched
+}
+
 pub(super) fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     space: &impl ExecutionSpace,
     pass: Pass<'_, K, V, PAIRS>,
@@ -55,116 +65,176 @@ pub(super) fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     }
 }
 
+/// Where each tile's keys with each digit go, digit by digit. The last tile is made up with the `filler`.
+fn starts<S: ExecutionSpace, K: SortKey, const THREADS: usize>(
+    space: &S,
+    keys: ViewRef<'_, K, 1>,
+    digit: Digit,
+    filler: K,
+) -> Result<View<usize, 1, S::Memory>> {
+    let bands = keys.len().div_ceil(COUNTED_TILES * THREADS * KEYS);
+    // With one more element at the end, each count is the difference of two neighbours after the scan.
+    let cells = RADIX * bands * COUNTED_TILES;
+    let mut starts = View::unfilled(space, "einkorn::sort counts", [cells + 1])?;
+    let mut counts = starts.subview_mut::<1>(..cells)?.into_reshaped([RADIX, bands, COUNTED_TILES])?;
+    let mut bins = Scratch::<u32, 1>::per_team([COUNTED_TILES * RADIX]);
+    let bins = bins.atomic();
+    let count = kernel!(|team: Team, band| {
+        assert!(bins.len() == COUNTED_TILES * RADIX);
+        team.for_each(0..COUNTED_TILES * RADIX, |bin| bins.store(bin, 0));
+        team.for_each([0..COUNTED_TILES, 0..THREADS], |[tile, thread]| {
+            let first = (band * COUNTED_TILES + tile) * (THREADS * KEYS);
+            for key in fetch::<K, THREADS>(keys, first + thread, filler) {
+                bins.fetch_add(tile % COUNTED_TILES * RADIX + digit.of(key), 1);
+            }
+        });
+        team.for_each([0..RADIX, 0..COUNTED_TILES], |[value, tile]| {
+            counts[[value, band, tile]] = bins.load(tile * RADIX + value) as usize;
+        });
+    });
+    space.parallel_for("einkorn::sort count", Teams::new(bands).team_size(THREADS as u32), count)?;
+    exclusive_scan(space, &mut starts, Sum)?;
+    Ok(starts)
+}
+
+/// Sorts a tile by one half of the digit. The keys go from side `SIDE` of `staged` to the other, and if there are
+/// `PAIRS`, so do their first places in the tile, in `origins`.
+///
+/// # Safety
+///
+/// A side has `THREADS * KEYS` elements, and `counters` has `ROWS * (THREADS + BANKS)`. Bounds checks would be a third
+/// of the instructions.
+#[device]
+unsafe fn sort_by_half<K: SortKey, const PAIRS: bool, const THREADS: usize, const SIDE: usize>(
+    team: Team,
+    digit: Digit,
+    staged: Shared<'_, K, 1>,
+    origins: Shared<'_, u16, 1>,
+    counters: Shared<'_, u32, 1>,
+) {
+    let (from, to) = (SIDE * THREADS * KEYS, (1 - SIDE) * THREADS * KEYS);
+    let half = Digit { shift: digit.shift + SIDE as u32 * (DIGIT_BITS / 2), ..digit };
+    // SAFETY: `counter_at` is given a row below `ROWS` and a thread below `THREADS`, and a part's counters lie between
+    // two gaps. A key's place is the number of the tile's other keys that go before it.
+    unsafe {
+        team.for_each(0..THREADS, |thread| {
+            let mut tally = Tally(0);
+            for k in 0..KEYS {
+                tally.add(half.of(staged.load_unchecked(from + thread * KEYS + k)) % 16);
+            }
+            for row in 0..ROWS {
+                let counts = tally.count(row) | tally.count(row + ROWS) << 16;
+                counters.store_unchecked(counter_at::<THREADS>(row, thread), counts);
+            }
+        });
+        let totals: u32 = team.scan(
+            0..THREADS,
+            Sum,
+            |part| {
+                let start = counter_at::<THREADS>(part * ROWS / THREADS, part * ROWS % THREADS);
+                let mut sum = 0;
+                for k in 0..ROWS {
+                    sum += counters.load_unchecked(start + k);
+                }
+                sum
+            },
+            |part, mut before| {
+                let start = counter_at::<THREADS>(part * ROWS / THREADS, part * ROWS % THREADS);
+                for k in 0..ROWS {
+                    let counter = counters.load_unchecked(start + k);
+                    counters.store_unchecked(start + k, before);
+                    before += counter;
+                }
+            },
+        );
+        team.for_each(0..THREADS, |thread| {
+            // Accesses to a shared view stay in order, so each kind has a loop of its own, in which they overlap.
+            let first = thread * KEYS;
+            let (mut own, mut places) = ([staged.load_unchecked(from + first); KEYS], [0; KEYS]);
+            for k in 1..KEYS {
+                own[k] = staged.load_unchecked(from + first + k);
+            }
+            let mut tally = Tally(0);
+            for k in 0..KEYS {
+                let value = half.of(own[k]) % 16;
+                // The upper counts come after all of the lower ones.
+                let counter =
+                    counters.load_unchecked(counter_at::<THREADS>(value % ROWS, thread)) + (totals << 16);
+                let start = if value < ROWS { counter & 0xFFFF } else { counter >> 16 };
+                places[k] = to + (start + tally.count(value)) as usize;
+                tally.add(value);
+            }
+            for k in 0..KEYS {
+                staged.store_unchecked(places[k], own[k]);
+                if PAIRS {
+                    let origin =
+                        if SIDE == 0 { (first + k) as u16 } else { origins.load_unchecked(from + first + k) };
+                    origins.store_unchecked(places[k], origin);
+                }
+            }
+        });
+    }
+}
+
 fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
     space: &impl ExecutionSpace,
     Pass { digit, keys, values, mut to_keys, mut to_values }: Pass<'_, K, V, PAIRS>,
 ) -> Result<()> {
-    let (len, size) = (keys.len(), THREADS * KEYS);
-    let tiles = len.div_ceil(size);
-    let teams = || Teams::new(tiles).team_size(THREADS as u32);
+    // The fillers follow every key, in their tile and in the whole, so they take no key's place.
+    let filler = digit.highest::<K>();
+    let starts = starts::<_, K, THREADS>(space, keys, digit, filler)?;
+    let starts_of_a_digit = starts.len() / RADIX;
 
-    // With one more element at the end, each count is the difference of two neighbours after the scan.
-    let mut starts = View::<usize, 1, _>::unfilled(space, "einkorn::sort counts", [RADIX * tiles + 1])?;
-    let mut counts = starts.subview_mut::<1>(..RADIX * tiles)?.into_reshaped([RADIX, tiles])?;
-    let mut bins = Scratch::<u32, 1>::per_team([RADIX]);
-    let bins = bins.atomic();
-    let count = kernel!(|team: Team, tile| {
-        assert!(bins.len() == RADIX);
-        let first = tile * (THREADS * KEYS);
-        team.for_each(0..RADIX, |value| bins.store(value, 0));
-        team.for_each(first..len.min(first + THREADS * KEYS), |i| {
-            bins.fetch_add(digit.of(keys[i]), 1);
-        });
-        team.for_each(0..RADIX, |value| counts[[value, tile]] = bins.load(value) as usize);
-    });
-    space.parallel_for("einkorn::sort count", teams(), count)?;
-    exclusive_scan(space, &mut starts, Sum)?;
-
-    // Keys, and their first places in the tile, go from side 0 to side 1 and back.
-    let mut staged = Scratch::<K, 1>::per_team([2 * size]);
-    let mut origins = Scratch::<u16, 1>::per_team([if PAIRS { 2 * size } else { 0 }]);
+    let mut staged = Scratch::<K, 1>::per_team([2 * THREADS * KEYS]);
+    let mut origins = Scratch::<u16, 1>::per_team([2 * THREADS * KEYS * usize::from(PAIRS)]);
     let mut counters = Scratch::<u32, 1>::per_team([ROWS * (THREADS + BANKS)]);
     let mut shifts = Scratch::<usize, 1>::per_team([RADIX]);
     let (staged, origins, counters) = (staged.shared(), origins.shared(), counters.shared());
     // SAFETY: the scan has given each tile, for each digit, as many places of its own as it has such keys.
     let (to_keys, to_values) = unsafe { (to_keys.shared_unchecked(), to_values.shared_unchecked()) };
     let scatter = kernel!(|team: Team, tile| {
-        // From here on the compiler knows the extents, and so drops most bounds checks.
-        let size = THREADS * KEYS;
-        assert!(staged.len() == 2 * size);
-        assert!(origins.len() == 2 * size * PAIRS as usize);
-        assert!(counters.len() == ROWS * (THREADS + BANKS));
-        assert!(shifts.len() == RADIX);
-        let first = tile * size;
-        let present = (len - first).min(size);
-        team.for_each(0..present, |i| staged[i] = keys[first + i]);
+        // From here on the compiler knows these extents, and drops their bounds checks.
+        assert!(staged.len() == 2 * THREADS * KEYS && shifts.len() == RADIX);
+        let first = tile * (THREADS * KEYS);
+        team.for_each(0..THREADS, |thread| {
+            let own = fetch::<K, THREADS>(keys, first + thread, filler);
+            for k in 0..KEYS {
+                staged[k * THREADS + thread] = own[k];
+            }
+        });
         team.scan(
             0..RADIX,
             Sum,
-            |value| (starts[value * tiles + tile + 1] - starts[value * tiles + tile]) as u32,
-            |value, before| shifts[value] = starts[value * tiles + tile] - before as usize,
+            |value| {
+                let at = value * starts_of_a_digit + tile;
+                (starts[at + 1] - starts[at]) as u32
+            },
+            |value, before| shifts[value] = starts[value * starts_of_a_digit + tile] - before as usize,
         );
-
-        for side in 0..2 {
-            let (from, to) = if side == 0 { (0, size) } else { (size, 0) };
-            team.for_each(0..THREADS, |thread| {
-                let mut tally = Tally(0);
-                for k in 0..KEYS {
-                    let i = thread * KEYS + k;
-                    tally.add(half_of(digit, side, staged[from + i], i < present));
-                }
-                for row in 0..ROWS {
-                    counters[counter_at::<THREADS>(row, thread)] =
-                        tally.count(row) | tally.count(row + ROWS) << 16;
-                }
-            });
-            let totals: u32 = team.scan(
-                0..THREADS,
-                Sum,
-                |part| {
-                    let start = counter_at::<THREADS>(part * ROWS / THREADS % ROWS, part * ROWS % THREADS);
-                    let mut sum = 0;
-                    for k in 0..ROWS {
-                        sum += counters[start + k];
-                    }
-                    sum
-                },
-                |part, mut before| {
-                    let start = counter_at::<THREADS>(part * ROWS / THREADS % ROWS, part * ROWS % THREADS);
-                    for k in 0..ROWS {
-                        let counter = counters[start + k];
-                        counters[start + k] = before;
-                        before += counter;
-                    }
-                },
-            );
-            team.for_each(0..THREADS, |thread| {
-                let mut tally = Tally(0);
-                for k in 0..KEYS {
-                    let i = thread * KEYS + k;
-                    let key = staged[from + i];
-                    let half = half_of(digit, side, key, i < present);
-                    // The upper counts come after all of the lower ones.
-                    let counter = counters[counter_at::<THREADS>(half % ROWS, thread)] + (totals << 16);
-                    let start = if half < ROWS { counter & 0xFFFF } else { counter >> 16 };
-                    let place = (start + tally.count(half)) as usize;
-                    tally.add(half);
-                    staged[to + place] = key;
-                    if PAIRS {
-                        origins[to + place] = if side == 0 { i as u16 } else { origins[from + i] };
-                    }
-                }
-            });
+        // SAFETY: the scratch has those extents.
+        unsafe {
+            sort_by_half::<K, PAIRS, THREADS, 0>(team, digit, staged, origins, counters);
+            sort_by_half::<K, PAIRS, THREADS, 1>(team, digit, staged, origins, counters);
         }
-
-        team.for_each(0..present, |i| {
-            let key = staged[i];
-            let place = shifts[digit.of(key)] + i;
-            to_keys[place] = key;
-            if PAIRS {
-                to_values[place] = values[first + origins[i] as usize];
+        let present = (keys.len() - first).min(THREADS * KEYS) as u32;
+        team.for_each(0..THREADS, |thread| {
+            let (mut own, mut places) = ([filler; KEYS], [0; KEYS]);
+            for k in 0..KEYS {
+                own[k] = staged[k * THREADS + thread];
+                places[k] = shifts[digit.of(own[k])] + k * THREADS + thread;
+            }
+            for k in 0..KEYS {
+                let i = k * THREADS + thread;
+                if (i as u32) < present {
+                    // SAFETY: a key's place is the number of other keys that go before it.
+                    unsafe { to_keys.store_unchecked(places[k], own[k]) };
+                    if PAIRS {
+                        to_values[places[k]] = values[first + origins[i] as usize];
+                    }
+                }
             }
         });
     });
-    space.parallel_for("einkorn::sort move", teams(), scatter)
+    let tiles = Teams::new(keys.len().div_ceil(THREADS * KEYS)).team_size(THREADS as u32);
+    space.parallel_for("einkorn::sort move", tiles, scatter)
 }

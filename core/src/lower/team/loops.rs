@@ -80,9 +80,7 @@ impl<'m> Builder<'m> {
             return self.nested_reduction(&nest, &nested.items, reducer, *slot);
         }
         self.run_by(None, |this| {
-            this.deal(&nest, &nested.items[0], [nest.rank.clone(), nest.items.clone()], true, &|_, _, _| {
-                Ok(())
-            })?;
+            this.deal(&nest, &nested.items[0], [count(0), nest.items.clone()], true, &|_, _, _| Ok(()))?;
             this.mark(Mark::Close);
             this.meet(crew, &nest.failed);
             Ok(this.unit())
@@ -136,16 +134,18 @@ impl<'m> Builder<'m> {
         Ok(Copy { position, statements, result })
     }
 
-    /// Runs the caller's items: every `width`th from position `first` up to `end`. If there may be `many`, in batches.
+    /// Runs the caller's share of the positions from `start` to `end`, which is every `width`th. If there may be
+    /// `many`, in batches.
     pub(super) fn deal(
         &mut self,
         nest: &Nest,
         item: &NestedItem,
-        [first, end]: [Operand; 2],
+        [start, end]: [Operand; 2],
         many: bool,
         sink: Sink<'_, 'm>,
     ) -> Flow<()> {
-        let cursor = self.spill(first);
+        // It leaves out the caller's rank, so that the compiler can count the rounds of a loop with constant ends.
+        let cursor = self.spill(start);
         self.caught(&nest.failed, |this| {
             let single = this.copy(nest, item)?;
             let batched = many && nest.crew != Crew::Threads && single.statements.len() <= LONGEST_BATCHED;
@@ -174,7 +174,8 @@ impl<'m> Builder<'m> {
     ) -> Flow<()> {
         let done = self.label();
         let statements = self.nested(|this| {
-            let first = this.read(cursor.clone());
+            let base = this.read(cursor.clone());
+            let first = this.binary(Binary::Add, base.clone(), nest.rank.clone());
             let (mut position, mut present) = (first.clone(), Vec::new());
             for copy in &copies {
                 let inside = this.binary(Binary::Lt, position.clone(), end.clone());
@@ -188,7 +189,9 @@ impl<'m> Builder<'m> {
                 present.push(inside);
             }
             this.goto_unless(present[if padded { 0 } else { copies.len() - 1 }].clone(), done);
-            this.store(cursor.clone(), position)?;
+            let taken = this.binary(Binary::Mul, nest.width.clone(), count(copies.len()));
+            let next = this.binary(Binary::Add, base, taken);
+            this.store(cursor.clone(), next.clone())?;
             for at in 0..copies[0].statements.len() {
                 this.statements.extend(copies.iter().map(|copy| copy.statements[at].clone()));
             }
@@ -197,6 +200,8 @@ impl<'m> Builder<'m> {
                     this.when(if padded { present } else { truth(true) }, |this| sink(this, value, index))?;
                 }
             }
+            let more = this.binary(Binary::Lt, next, end.clone());
+            this.goto_unless(more, done);
             Ok(())
         })?;
         self.emit(Statement::Loop(statements));

@@ -52,17 +52,12 @@ impl Builder<'_> {
                 let more = this.binary(Binary::Gt, left, round.clone());
                 let next = this.binary(Binary::Add, start.clone(), round);
                 let end = this.select(more.clone(), next, nest.items.clone());
-                let (first, own) = (this.binary(Binary::Add, start, nest.rank.clone()), this.spill(identity));
-                this.deal(
-                    nest,
-                    &items[0],
-                    [first.clone(), end.clone()],
-                    unordered,
-                    &|this, value, index| {
-                        let value = this.call_function(code.lift, vec![reducer.1.clone(), value, index])?;
-                        this.combine(&reducer, &own, [copy(&own), value])
-                    },
-                )?;
+                let first = this.binary(Binary::Add, start.clone(), nest.rank.clone());
+                let own = this.spill(identity);
+                this.deal(nest, &items[0], [start, end.clone()], unordered, &|this, value, index| {
+                    let value = this.call_function(code.lift, vec![reducer.1.clone(), value, index])?;
+                    this.combine(&reducer, &own, [copy(&own), value])
+                })?;
                 let before = receiver.map(|_| this.spill(copy(&total)));
                 this.combine_crew(nest, &reducer, [&own, &total], before.as_ref())?;
                 if let Some(receiver) = receiver {
