@@ -6,6 +6,9 @@ use super::capture::Held;
 use crate::Capture;
 use crate::backend::device::MAX_RANK;
 
+/// About how many elements a core's own cache holds.
+const CACHED_ELEMENTS: i128 = 1 << 16;
+
 /// The indices at which every access of the form `view[index ± invariant]` is in bounds.
 #[derive(Clone, Debug)]
 pub struct SafeBox {
@@ -15,12 +18,17 @@ pub struct SafeBox {
     /// the host's proven forms assumes one of these; a device's does not.
     pub(crate) unit_first: bool,
     pub(crate) unit_last: bool,
+    /// A bit for each axis of the launch along which some view of several axes has stride 1, and for each along which
+    /// one has a longer stride and reaches further than a cache holds.
+    pub(crate) adjacent: u8,
+    pub(crate) apart: u8,
 }
 
 impl SafeBox {
     #[inline]
     pub(crate) fn everything() -> Self {
-        Self { axes: [const { i64::MIN as i128..1 << 64 }; MAX_RANK], unit_first: true, unit_last: true }
+        let axes = [const { i64::MIN as i128..1 << 64 }; MAX_RANK];
+        Self { axes, unit_first: true, unit_last: true, adjacent: 0, apart: 0 }
     }
 
     /// Notes that the kernel indexes `held`.
@@ -42,6 +50,11 @@ impl SafeBox {
             Some(offset) => range.start.max(-offset)..range.end.min(extent - offset),
             None => 0..0,
         };
+        if let Some((_, strides @ [_, _, ..])) = held.stored().shape() {
+            let stride = strides[view_axis];
+            self.adjacent |= u8::from(stride == 1) << axis;
+            self.apart |= u8::from(stride > 1 && extent * stride as i128 >= CACHED_ELEMENTS) << axis;
+        }
     }
 
     /// Keeps nothing unless `offset` lies within `view_axis` of `held`.

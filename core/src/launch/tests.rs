@@ -112,7 +112,7 @@ fn some_box(random: &mut Rng, reach: i128) -> SafeBox {
         0 => i128::MIN..i128::MAX,
         _ => random.i128(-reach..reach / 2)..random.i128(-1..reach),
     });
-    SafeBox { axes, unit_first: random.u8(..8) > 0, unit_last: random.u8(..8) > 0 }
+    SafeBox { axes, unit_first: random.u8(..8) > 0, unit_last: random.u8(..8) > 0, ..SafeBox::everything() }
 }
 
 fn some_cutting<P: Policy>(random: &mut Rng, policy: P) -> Tuned<P> {
@@ -196,6 +196,26 @@ fn no_form_assumes_a_stride_that_a_view_lacks() {
                 "{read:?} to {written:?} in {order:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_loop_across_a_large_view_runs_in_tiles() {
+    let context = Context::new(Settings::new()).unwrap();
+    let instance = Instance::new(&context, Arc::new(Pool { threads: 1, backwards: true }));
+    for ([rows, columns], width) in [([300, 301], 16), ([3, 30_001], 1365), ([30, 301], 301)] {
+        let (numbers, mut places) = (Vec::from_iter(0..rows * columns), vec![[0; 2]; rows * columns]);
+        let from = ViewRef::from_shape_slice([columns, rows], &numbers).unwrap();
+        let mut to = ViewMut::from_shape_slice([rows, columns], &mut places).unwrap();
+        let mut clock = [0_usize];
+        let mut clock = ViewMut::from(&mut clock[..]);
+        let clock = clock.atomic();
+        let transpose = kernel!(|[i, j]| to[[i, j]] = [from[[j, i]], clock.fetch_add(0, 1)]);
+        parallel_for(&instance, "transpose", [0..rows, 0..columns], transpose).unwrap();
+        assert_eq!(places[columns][1], width, "the items before the second row");
+        assert!(
+            places.iter().enumerate().all(|(at, [value, _])| *value == at % columns * rows + at / columns)
+        );
     }
 }
 

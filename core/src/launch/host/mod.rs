@@ -19,10 +19,15 @@ use self::crew::{Crew, Pieces};
 use self::loops::Step;
 use self::walk::{Patch, Walk};
 use crate::backend::Threads;
+use crate::backend::device::MAX_RANK;
 use crate::kernel::{KernelInfo, Proof, SafeBox};
 use crate::policy::sealed::Extra;
-use crate::policy::{LoopIndex, Plan};
+use crate::policy::{Cutting, LoopIndex, Plan};
 use crate::{Kernel, Result};
+
+/// The items in a tile that einkorn chooses, and the most rows that it has.
+const TILE_ITEMS: u64 = 4096;
+const TILE_ROWS: u64 = 256;
 
 /// Runs an item for its effects.
 struct Call<E>(E);
@@ -67,7 +72,7 @@ fn for_each_patch(
     }
     let crew = Crew::new(threads, plan, info.weight);
     let walk = Walk::new(plan, safe);
-    match &plan.tuning.tile {
+    match &plan.tuning.tile.or_else(|| crossing_tile(plan, safe)) {
         None => crew.share(&Pieces::new(&crew, plan.items, u64::MAX), info, &|_, numbers| {
             walk.patches(numbers, &mut |patch| run(patch));
         }),
@@ -79,4 +84,18 @@ fn for_each_patch(
         }),
     }
     crew.finish()
+}
+
+/// A tile for a loop whose rows cut across those of a view, as in a transpose. Without one, each item would fetch a line
+/// of the cache and use one element of it.
+fn crossing_tile(plan: &Plan<'_>, safe: &SafeBox) -> Option<[u32; MAX_RANK]> {
+    let inner = plan.domain.order[plan.domain.rank - 1];
+    let others = safe.adjacent & !(1 << inner);
+    let crosses = others != 0 && safe.apart >> inner & 1 == 1;
+    (crosses && plan.cutting == Cutting::default()).then(|| {
+        let (mut tile, outer) = ([1; MAX_RANK], others.ilog2() as usize);
+        let rows = plan.domain.axes[outer].count.clamp(1, TILE_ROWS);
+        [tile[outer], tile[usize::from(inner)]] = [rows, TILE_ITEMS / rows].map(|size| size as u32);
+        tile
+    })
 }
