@@ -45,20 +45,24 @@ pub fn across_lines<const NORMAL: usize>(
     let [blocks, _, planes, faces, nx] = flux.extents();
     let mut upper = Scratch::<f64, 2>::per_team([VARIABLES, nx]);
     let sweep = kernel!(|team: Team, [m, k]| {
-        for j in 0..faces + 1 {
+        team.for_each(0..nx, |i| {
+            for v in 0..VARIABLES {
+                let (below, above) = (w[[m, v, k + 2, 0, i + 2]], w[[m, v, k + 2, 2, i + 2]]);
+                upper[[v, i]] = reconstruct(below, w[[m, v, k + 2, 1, i + 2]], above).1;
+            }
+        });
+        for j in 0..faces {
             team.for_each(0..nx, |i| {
                 let (mut left, mut right) = ([0.0; VARIABLES], [0.0; VARIABLES]);
                 for v in 0..VARIABLES {
-                    let (below, above) = (w[[m, v, k + 2, j, i + 2]], w[[m, v, k + 2, j + 2, i + 2]]);
-                    let (low, high) = reconstruct(below, w[[m, v, k + 2, j + 1, i + 2]], above);
+                    let (below, above) = (w[[m, v, k + 2, j + 1, i + 2]], w[[m, v, k + 2, j + 3, i + 2]]);
+                    let (low, high) = reconstruct(below, w[[m, v, k + 2, j + 2, i + 2]], above);
                     (left[v], right[v]) = (upper[[v, i]], low);
                     upper[[v, i]] = high;
                 }
-                if j > 0 {
-                    let through = riemann::<NORMAL>(left, right);
-                    for v in 0..VARIABLES {
-                        flux[[m, v, k, j - 1, i]] = through[v];
-                    }
+                let through = riemann::<NORMAL>(left, right);
+                for v in 0..VARIABLES {
+                    flux[[m, v, k, j, i]] = through[v];
                 }
             });
         }
