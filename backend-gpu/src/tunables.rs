@@ -63,8 +63,8 @@ pub(crate) const GRAPH_NODES: usize = 64;
 pub(crate) const RECORDINGS: usize = 32;
 /// A graph is built anew after this many updates, since HIP keeps the arguments of each for the graph's life.
 pub(crate) const GRAPH_UPDATES: usize = 1 << 14;
-/// The workspace of the launches in graphs. One that needs more is queued by itself.
-pub(crate) const HELD_WORKSPACE_BYTES: usize = 256 << 10;
+/// The workspaces that an instance keeps. A launch that needs more borrows it, and stays out of graphs.
+pub(crate) const KEPT_WORKSPACE_BYTES: usize = 256 << 10;
 
 /// The pool keeps at most this fraction of the device's memory, for each kind, when it has to allocate.
 pub(crate) const POOL_FRACTION: usize = 4;

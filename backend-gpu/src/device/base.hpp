@@ -73,7 +73,7 @@ constexpr u64 REPLAYED = u64(1) << 63;
 struct Status {
     // The number of the first launch that failed, or 0. The next launch changes it to a number that none has.
     u64 failed;
-    // The blocks of the running reduction that have finished. It is 0 between launches.
+    // The blocks of the running reduction over teams that have finished. It is 0 between launches.
     u32 finished;
 };
 

@@ -1,8 +1,8 @@
 // parallel_reduce, for a reducer that commutes.
 //
-// Each thread folds its share of a sweep and each block its threads. The block that finishes last folds the blocks'
-// values by their numbers, so the order never depends on timing. The workspace holds a value for each block, and
-// shared memory one for each warp.
+// Each thread folds its share of a sweep and each block its threads. The blocks post their values, and the last one
+// folds them by their numbers, so the order never depends on timing. The workspace has a box for each block, and is
+// zero before and after the launch. Shared memory holds a value for each warp.
 
 namespace ek {
 
@@ -58,21 +58,18 @@ EK_DEVICE void run(Code& code, const Launch& launch, const Domain& domain) {
     const u32 thread = thread_number(), threads = size.x * size.y * size.z, blocks = grid.x * grid.y * grid.z;
     fold_block(code, total, spare, thread, threads);
     if (blocks > 1) {
-        Value* of_blocks = static_cast<Value*>(launch.workspace);
-        bool last = false;
-        if (thread == 0) {
-            of_blocks[at.x + grid.x * (at.y + grid.y * at.z)] = total;
-            fence_device();
-            last = atomic_add(&launch.status->finished, 1u) == blocks - 1;
-            if (last) {
-                store_relaxed(&launch.status->finished, 0u);
-                fence_device();
-            }
-        }
-        if (!barrier_or(last)) return;
+        const auto box = [&](u64 block) { return static_cast<u64*>(launch.workspace) + block * VALUE_WORDS; };
+        const u32 own = at.x + grid.x * (at.y + grid.y * at.z);
+        if (thread == 0) post(box(own), total);
+        if (own != blocks - 1) return;
+        barrier();
         set_identity(code, total);
         EK_NO_UNROLL
-        for (u64 block = thread; block < blocks; block += threads) combine(code, total, total, of_blocks[block]);
+        for (u64 block = thread; block < blocks; block += threads) {
+            collect(spare, box(block));
+            for (u32 k = 0; k < VALUE_WORDS; ++k) store_relaxed(box(block) + k, u64(0));
+            combine(code, total, total, spare);
+        }
         fold_block(code, total, spare, thread, threads);
     }
     if (thread == 0) deliver(launch, total);

@@ -233,7 +233,7 @@ impl Job<'_> {
     pub(crate) fn workspace_bytes(&self, geometry: &Geometry) -> usize {
         let (blocks, tiles) = (product(geometry.shape.grid) as usize, geometry.groups as usize);
         match self.variant.pattern {
-            Pattern::Reduce if blocks > 1 => blocks * self.design.value_size(),
+            Pattern::Reduce if blocks > 1 => blocks * 8 * self.design.posted_words(),
             Pattern::TeamReduce => {
                 let in_order = self.variant.team.as_ref().is_some_and(|team| team.in_order);
                 let spine = if in_order { geometry.groups.ilog2() as usize + 1 } else { 0 };

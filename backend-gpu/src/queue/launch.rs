@@ -17,7 +17,7 @@ use crate::geometry::{Geometry, Job, Words, requested_block};
 use crate::handles::Block;
 use crate::kernels::Request;
 use crate::team::Needs;
-use crate::tunables::{HELD_WORKSPACE_BYTES, POLLING};
+use crate::tunables::{KEPT_WORKSPACE_BYTES, POLLING};
 use crate::unit::design::{Design, LAUNCH_WORDS};
 use crate::unit::variant::{Pattern, Variant, item_count};
 
@@ -123,10 +123,11 @@ impl Line {
 
         let workspace = job.workspace_bytes(&geometry);
         // A graph has only kernels, so a launch that needs a copy or zeros first stays out of it.
-        let room = if pattern.is_tiled() { 0 } else { HELD_WORKSPACE_BYTES };
+        let room = if pattern.is_tiled() { 0 } else { KEPT_WORKSPACE_BYTES };
         let held = self.is_replaying() && !waits && !job.design.staged && workspace <= room;
-        if workspace > 0 && !held {
-            words[WORKSPACE] = word(loans.workspace(workspace, pattern.is_tiled())?);
+        let in_boxes = pattern == Pattern::Reduce && workspace <= room;
+        if workspace > 0 && !held && !in_boxes {
+            words[WORKSPACE] = word(loans.workspace(workspace, !pattern.has_teams())?);
         }
         let mut state = self.state.lock();
         if !held {
@@ -143,7 +144,9 @@ impl Line {
         if let Some(mailbox) = &mailbox {
             (words[RESULT], words[POSTED]) = (mailbox.word(), 1);
         }
-        if workspace > 0 && held {
+        if workspace > 0 && in_boxes {
+            words[WORKSPACE] = self.boxes(&mut state, launch.label)?;
+        } else if workspace > 0 && held {
             words[WORKSPACE] = self.held_workspace(&mut state, launch.label)?;
         }
         state.sequence += 1;
@@ -270,6 +273,17 @@ impl Line {
             }
             other => self.check(other),
         }
+    }
+
+    /// The address of the workspace of reductions, which each leaves as zero as it found it.
+    fn boxes(&self, state: &mut State, label: &str) -> Result<u64> {
+        if let Some(boxes) = &state.boxes {
+            return Ok(boxes.word());
+        }
+        let mut loans = Loans { line: self, label, blocks: SmallVec::new() };
+        let address = loans.workspace(KEPT_WORKSPACE_BYTES, true)?;
+        state.boxes = loans.blocks.pop();
+        Ok(word(address))
     }
 
     /// Zeroed memory for a posted value.

@@ -51,6 +51,8 @@ pub(super) struct State {
     pub(super) awaited: Vec<(u64, Option<Error>)>,
     /// Memory for results that no launch is using.
     pub(super) mailboxes: Vec<Block>,
+    /// The memory through which the blocks of a reduction post their values.
+    pub(super) boxes: Option<Block>,
     /// The memory for scratch at level 1.
     pub(super) arena: Option<Block>,
     pub(super) timers: Option<Timers>,
@@ -222,9 +224,9 @@ impl Drop for Line {
     fn drop(&mut self) {
         // These calls fail only on a ruined device, which runs nothing, and `Queue::close` has reported that.
         let _ = self.drain();
-        let State { mailboxes, arena, replays, .. } = self.state.get_mut();
-        let workspace = std::mem::take(replays).workspace;
-        for block in self.words.drain(..).chain(mailboxes.drain(..)).chain(arena.take()).chain(workspace) {
+        let State { mailboxes, boxes, arena, replays, .. } = self.state.get_mut();
+        let kept = [boxes.take(), arena.take(), std::mem::take(replays).workspace].into_iter().flatten();
+        for block in self.words.drain(..).chain(mailboxes.drain(..)).chain(kept) {
             // SAFETY: the blocks are from this pool, and the stream is idle.
             unsafe { self.gpu.pool.give(block, None) };
         }

@@ -19,7 +19,7 @@ use crate::driver::{DriverResult, Graph, MemoryKind, Node, Stream};
 use crate::errors::report;
 use crate::geometry::Words;
 use crate::handles::Block;
-use crate::tunables::{GRAPH_NODES, HELD_WORKSPACE_BYTES};
+use crate::tunables::{GRAPH_NODES, KEPT_WORKSPACE_BYTES};
 
 /// What an instance keeps for replays.
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Line {
     pub(super) fn held_workspace(&self, state: &mut State, label: &str) -> Result<u64> {
         Ok(match &mut state.replays.workspace {
             Some(block) => block.word(),
-            none => none.insert(self.take(label, MemoryKind::Device, HELD_WORKSPACE_BYTES)?).word(),
+            none => none.insert(self.take(label, MemoryKind::Device, KEPT_WORKSPACE_BYTES)?).word(),
         })
     }
 
