@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! cargo build --release -p einkorn-heat-mpi --features mpi[,cuda]
-//! mpirun -n 4 target/release/heat-mpi [--cells 4096 --steps 500]
+//! mpirun -n 4 target/release/heat-mpi [--cells 4096 --steps 500 --gpu-aware]
 //! ```
 //!
 //! Each rank has a slab of rows, with a ghost row on either side. One instance updates the slab's first and last rows
-//! and sends them to the neighbours through page-locked memory, while another updates the rows between. There is no
-//! fence or event in the time loop: each use of a view waits for just the work that conflicts with it.
+//! and sends them to the neighbours, while another updates the rows between. They go through page-locked memory, unless
+//! MPI reaches the device's. There is no fence or event in the time loop: each use of a view waits for just the work
+//! that conflicts with it.
 
 use std::error::Error;
 use std::f64::consts::PI;
@@ -18,6 +19,7 @@ use clap::Parser;
 use einkorn::prelude::*;
 use einkorn::{DefaultSpace, PageLockedMemory, Result, deep_copy_on};
 use mpi::collective::SystemOperation;
+use mpi::datatype::{DynBuffer, DynBufferMut};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
@@ -30,6 +32,9 @@ struct Options {
     /// Time steps
     #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
+    /// Gives MPI device memory, which only a GPU-aware one can use
+    #[arg(long)]
+    gpu_aware: bool,
 }
 
 /// Half waves along x and y, and the amplitude.
@@ -66,29 +71,38 @@ struct Border {
     rank: i32,
     own_row: usize,
     ghost_row: usize,
-    outgoing: View<f64, 1, PageLockedMemory>,
-    incoming: View<f64, 1, PageLockedMemory>,
+    outgoing: View<f64, 1>,
+    incoming: View<f64, 1>,
 }
 
 /// Swaps rows with the neighbours. It waits for the outgoing copies, and for no other work on the device.
 fn exchange(world: &SimpleCommunicator, borders: &mut [Border]) -> Result<()> {
-    let mut messages = Vec::new();
+    let (mut loans, mut messages) = (Vec::new(), Vec::new());
     for Border { rank, outgoing, incoming, .. } in borders {
-        messages.push((world.process_at_rank(*rank), outgoing.as_slice()?, incoming.as_mut_slice()?));
+        let (count, double) = (outgoing.len() as mpi::Count, f64::equivalent_datatype);
+        let (from, to) = (outgoing.lend()?, incoming.lend_mut()?);
+        // SAFETY: each view has that many elements, and its loan outlives the messages.
+        messages.push(unsafe {
+            let from = DynBuffer::from_raw(from.pointer(), count, double());
+            (world.process_at_rank(*rank), from, DynBufferMut::from_raw(to.pointer(), count, double()))
+        });
+        loans.push((from, to));
     }
     mpi::request::scope(|scope| {
-        let post = |(peer, outgoing, incoming): (mpi::topology::Process, _, _)| {
-            [peer.immediate_receive_into(scope, incoming), peer.immediate_send(scope, outgoing)]
-        };
-        let requests: Vec<_> = messages.into_iter().flat_map(post).collect();
-        requests.into_iter().for_each(|request| request.wait_without_status());
+        let (mut receipts, mut sendings) = (Vec::new(), Vec::new());
+        for (peer, from, to) in &mut messages {
+            receipts.push(peer.immediate_receive_into(scope, to));
+            sendings.push(peer.immediate_send(scope, from));
+        }
+        receipts.into_iter().for_each(|request| request.wait_without_status());
+        sendings.into_iter().for_each(|request| request.wait_without_status());
     });
     Ok(())
 }
 
 fn run(world: &SimpleCommunicator) -> Result<(), Box<dyn Error>> {
     let settings = Settings::from_env()?;
-    let Options { cells, steps } = Options::parse_from(settings.remaining_args());
+    let Options { cells, steps, gpu_aware } = Options::parse_from(settings.remaining_args());
     let (n, rank, ranks) = (cells as usize, world.rank(), world.size());
     if n - 1 < 2 * ranks as usize {
         return Err(format!("{ranks} ranks need --cells {} or more, for two rows each", 2 * ranks + 1).into());
@@ -109,7 +123,10 @@ fn run(world: &SimpleCommunicator) -> Result<(), Box<dyn Error>> {
     let (page_locked, mut borders) = (PageLockedMemory::of(&edges)?, Vec::new());
     for (rank, own_row, ghost_row) in [(rank - 1, 1, 0), (rank + 1, rows, rows + 1)] {
         if (0..ranks).contains(&rank) {
-            let buffer = |label| View::zeros(&page_locked, label, [n + 1]);
+            let buffer = |label| match gpu_aware {
+                true => View::zeros(&edges, label, [n + 1]),
+                false => View::zeros(&page_locked, label, [n + 1]).map(View::erase),
+            };
             borders.push(Border {
                 rank,
                 own_row,
