@@ -14,6 +14,7 @@
 //! | Nest loops | [`Teams`], [`Scratch`] |
 //! | Profile | [`tools`] |
 
+pub mod backend;
 pub mod index;
 pub mod prelude;
 mod runtime;
@@ -46,7 +47,7 @@ pub use einkorn_core::{Cause, KernelFailure, SourceLocation};
 pub use einkorn_core::{Complex, Number, Real, erf, erfc, gamma, ln_gamma};
 pub use einkorn_core::{
     DefaultMemory, DefaultSpace, Error, Event, ExecutionSpace, HostAccessible, HostMemory, MemorySpace,
-    Result, Settings, atomic, backend, settings,
+    Result, Settings, atomic, settings,
 };
 pub use einkorn_core::{IndexList, Policy, Schedule, Tuned};
 pub use einkorn_core::{PerTeam, PerThread, Scratch, ScratchHandle, Team, TeamLimits, Teams, Thread};

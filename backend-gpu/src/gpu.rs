@@ -14,7 +14,12 @@ use crate::errors::report;
 use crate::kernels::Kernels;
 use crate::locks::Locks;
 use crate::pool::Pool;
-use crate::queue::Queue;
+
+/// An instance's stream.
+pub(crate) trait Close: Send + Sync {
+    /// Waits for all work, lets go of the stream, and returns the failure that was left, if any.
+    fn close(&self) -> Result<()>;
+}
 
 /// What the instances of one backend share. It keeps none of them alive.
 pub(crate) struct Family {
@@ -23,7 +28,7 @@ pub(crate) struct Family {
     kind: SpaceKind,
     pub(crate) memory_name: fn(MemoryKind) -> &'static str,
     gpus: Mutex<BTreeMap<u32, Weak<Gpu>>>,
-    queues: Mutex<Vec<Weak<Queue>>>,
+    queues: Mutex<Vec<Weak<dyn Close>>>,
     instances: AtomicU32,
 }
 
@@ -73,10 +78,10 @@ impl Family {
         Identity::new(self.name, self.kind, device, instance)
     }
 
-    pub(crate) fn register(&self, queue: &Arc<Queue>) {
+    pub(crate) fn register(&self, queue: Arc<dyn Close>) {
         let mut queues = self.queues.lock();
         queues.retain(|known| known.strong_count() > 0);
-        queues.push(Arc::downgrade(queue));
+        queues.push(Arc::downgrade(&queue));
     }
 
     /// The kind of memory that the strategy chooses, given the kind that `array_on_device` would.

@@ -6,7 +6,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use einkorn_core::backend::{Backend, Context, Memory};
+use einkorn_core::Backend;
+use einkorn_core::backend::{Context, Memory};
 use einkorn_core::{ExecutionSpace, HostAccessible, MemorySpace, Placement, Result};
 
 use crate::driver::{Driver, MemoryKind, Platform, Properties, Stream};

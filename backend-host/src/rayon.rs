@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use einkorn_core::backend::{Backend, Context, Identity, SpaceKind};
+use einkorn_core::Backend;
+use einkorn_core::backend::{Context, Identity, SpaceKind};
 use einkorn_core::{ExecutionSpace, HostMemory, Result};
 use parking_lot::Mutex;
 
@@ -40,7 +41,8 @@ impl Rayon {
     ///
     /// ```
     /// # use einkorn_backend_host::Rayon;
-    /// # use einkorn_core::backend::{Backend, Context};
+    /// # use einkorn_core::Backend;
+    /// # use einkorn_core::backend::{Context};
     /// # use einkorn_core::{ExecutionSpace, Settings};
     /// # let space = Rayon::initialize(&Context::new(Settings::new().num_threads(4))?)?;
     /// assert_eq!(space.concurrency(), 4);

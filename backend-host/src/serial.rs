@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use einkorn_core::backend::{Backend, Context, Identity, SpaceKind};
+use einkorn_core::Backend;
+use einkorn_core::backend::{Context, Identity, SpaceKind};
 use einkorn_core::{ExecutionSpace, HostMemory, Result};
 
 use crate::executor::register;

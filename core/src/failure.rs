@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use crate::Cause;
-use crate::backend::reentry::is_inside_kernel;
+use crate::reentry::is_inside_kernel;
 
 /// Fails the item, or panics outside a kernel, because `index` is out of bounds.
 #[cold]

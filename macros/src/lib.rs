@@ -6,8 +6,8 @@
 //! - **shadow**: the same Rust as dead code, with slots that catch what rustc infers;
 //! - **tree**: the body's shape, which the translator in `einkorn-core` combines with the slots.
 //!
-//! The first two are one `code::Code`, which forks where they differ. `kernel` adds the captures and the write rule,
-//! and `device` the companions through which a shadow finds its callees. `docs/translation.md` follows one kernel
+//! The first two are one `code::Code`, which forks where they differ. `kernel` wraps them in a value that holds the captures,
+//! and `device` adds the companions through which a shadow finds its callees. `docs/translation.md` follows one kernel
 //! through all of it.
 
 mod body;

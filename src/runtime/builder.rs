@@ -4,7 +4,8 @@ use std::fmt;
 use std::io::Write;
 
 use einkorn_backend_host::{Rayon, Serial};
-use einkorn_core::backend::{Backend, Context};
+use einkorn_core::Backend;
+use einkorn_core::backend::Context;
 use einkorn_core::settings::BackendChoice;
 use einkorn_core::{DefaultSpace, ExecutionSpace, Result, Settings};
 

@@ -9,7 +9,7 @@ mod tests;
 
 use std::fmt;
 
-use einkorn_core::backend::Backend;
+use einkorn_core::Backend;
 use einkorn_core::tools::{Region, Section};
 use einkorn_core::{DefaultSpace, ExecutionSpace, Result, Settings};
 

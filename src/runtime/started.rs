@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::io::Write;
 
-use einkorn_core::backend::{Backend, Context};
+use einkorn_core::Backend;
+use einkorn_core::backend::Context;
 use einkorn_core::{DefaultSpace, Error, Result};
 use parking_lot::Mutex;
 

@@ -16,6 +16,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use einkorn_core::backend::device::{Compile, Device, Launch, TeamRequest};
+use einkorn_core::backend::strided::Strided;
 use einkorn_core::backend::{Allocator, Engine, Executor, Identity, Instance, Marker, Memory};
 use einkorn_core::ir::Program;
 use einkorn_core::{Error, Result, TeamLimits};
@@ -23,7 +24,7 @@ use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 
 use crate::driver::{MemoryKind, Stream};
 use crate::errors::report;
-use crate::gpu::Gpu;
+use crate::gpu::{Close, Gpu};
 use crate::handles::Point;
 use crate::kernels::Request;
 use crate::team::Needs;
@@ -55,7 +56,7 @@ impl Queue {
             unsafe { Line::open(gpu, stream, owned) }.map_err(|error| report(gpu.family.name, error))?;
         let identity = gpu.family.next_identity(gpu.ordinal);
         let queue = Arc::new(Self { gpu: gpu.clone(), identity, line: RwLock::new(Some(line)) });
-        gpu.family.register(&queue);
+        gpu.family.register(queue.clone());
         Ok(queue)
     }
 
@@ -81,9 +82,10 @@ impl Queue {
     ) -> Result<MappedRwLockReadGuard<'_, Line>> {
         self.line().ok_or_else(|| Error::Finalized { operation, label: label.to_owned() })
     }
+}
 
-    /// Waits for all work, lets go of the stream, and returns the failure that was left, if any.
-    pub(crate) fn close(&self) -> Result<()> {
+impl Close for Queue {
+    fn close(&self) -> Result<()> {
         let mut line = self.line.write();
         line.take().map_or(Ok(()), |line| line.wait())
     }
@@ -184,6 +186,10 @@ impl Device for Queue {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.open_line("launch", launch.label)?.launch(self.identity, launch) }
+    }
+
+    fn strided(&self) -> &'static Strided {
+        &einkorn_core::STRIDED
     }
 
     fn team_limits(&self, program: &Program, parameters: &[u64], request: TeamRequest) -> TeamLimits {

@@ -2,7 +2,7 @@
 
 use einkorn_backend_gpu::driver::DriverError;
 use einkorn_backend_sim::{Live, Sim};
-use einkorn_core::backend::Backend;
+use einkorn_core::Backend;
 use einkorn_core::ir::Type;
 use einkorn_core::{Error, ExecutionSpace, Result, Settings};
 

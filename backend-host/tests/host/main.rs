@@ -5,7 +5,8 @@ mod memory;
 mod threads;
 
 use einkorn_backend_host::Rayon;
-use einkorn_core::backend::{Backend, Context, Engine, Threads};
+use einkorn_core::Backend;
+use einkorn_core::backend::{Context, Engine, Threads};
 use einkorn_core::{ExecutionSpace, Result, Settings};
 
 fn start(settings: Settings) -> Result<Rayon> {

@@ -8,7 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use einkorn_backend_host::Serial;
-use einkorn_core::backend::{Backend, Context};
+use einkorn_core::Backend;
+use einkorn_core::backend::Context;
 use einkorn_core::{ExecutionSpace, Settings};
 
 use crate::{on_each_thread, rayon, threads};

@@ -5,27 +5,23 @@
 use std::marker::PhantomData;
 
 use super::{Atomic, MemoryOrder, Scatter, Tokens};
-use crate::shadow::{Call, Callee, Code, Describe, Receiver, ViewMethods, never};
-use crate::{ViewIndex, lower};
+use crate::ViewIndex;
+use crate::lower::{self, Callee, Code};
+use crate::shadow::{Call, Describe, Receiver, family, never};
+use crate::standard::ViewMethods;
 
 /// The operations that have the order `O`.
 pub struct Atomics<O>(PhantomData<O>);
 
 impl<O: MemoryOrder> Describe for Atomics<O> {
-    const CALLEE: Callee = Callee(Code::Builtin(lower::atomic_method::<O>));
+    const CALLEE: Callee = Callee(Code::Builtin(|builder, call| {
+        lower::atomic_method(builder, call, [O::ACQUIRES, O::RELEASES])
+    }));
 }
 
-macro_rules! families {
-    ($($name:ident: $lower:path),*) => {$(
-        pub struct $name;
-
-        impl Describe for $name {
-            const CALLEE: Callee = Callee(Code::Builtin($lower));
-        }
-    )*};
-}
-
-families!(Outcomes: lower::outcome_method, Scatters: lower::scatter_method, Holdings: lower::tokens_method);
+family!(Outcomes: lower::outcome_method);
+family!(Scatters: lower::scatter_method);
+family!(Holdings: lower::tokens_method);
 
 macro_rules! companions {
     ($family:ty: $(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use super::{AtomicBits, AtomicNumber, AtomicValue, MemoryOrder, Relaxed, host};
 use crate::ir::{Layout, Type, ViewKind};
+use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, InMemory, RawView};
+use crate::view::InMemory;
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may change atomically. Made by [`View::atomic`].

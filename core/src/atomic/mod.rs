@@ -8,7 +8,6 @@
 //! | Give each running item a slot of its own | [`UniqueTokens`] |
 
 pub(crate) mod companions;
-mod copies;
 mod element;
 mod handle;
 mod host;
@@ -17,7 +16,6 @@ mod refusals;
 mod scatter;
 mod tokens;
 
-pub(crate) use copies::{Scattered, for_this_thread};
 pub use element::{AtomicBits, AtomicNumber, AtomicValue};
 pub use handle::Atomic;
 pub use order::{AcqRel, Acquire, MemoryOrder, Relaxed, Release, fence};

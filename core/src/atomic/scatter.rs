@@ -1,12 +1,16 @@
 //! The view that items only add to.
 
 use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
 
 use super::{AtomicNumber, Relaxed};
 use crate::failure::fail_index;
 use crate::ir::{Layout, Type, ViewKind};
+use crate::storage::scattered::Target;
+use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, InMemory, RawView};
+use crate::view::InMemory;
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view that any item may add to, and none may read. Made by [`View::scatter`].
@@ -109,7 +113,7 @@ unsafe impl<T: AtomicNumber, const RANK: usize, M> Capture for Scatter<'_, T, RA
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         binder.view(&mut self.raw, Access::Write)?;
         if self.raw.on_host {
-            binder.scattered.note(&self.raw, &self.private);
+            binder.scattered.note(&self.raw, &self.private, merge::<T>);
         }
         Ok(())
     }
@@ -117,5 +121,32 @@ unsafe impl<T: AtomicNumber, const RANK: usize, M> Capture for Scatter<'_, T, RA
     #[inline]
     fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
         self.raw.encode(to, at);
+    }
+}
+
+/// Adds the elements of `copies` that have these row-major numbers to the target's view.
+///
+/// # Safety
+///
+/// The target's elements are `T`s that the host reaches, and nothing else uses these numbers of its copies.
+unsafe fn merge<T: AtomicNumber>(target: &Target, copies: &[NonNull<u8>], numbers: Range<usize>) {
+    // SAFETY: the caller's promise.
+    let stretch = |copy: &NonNull<u8>| unsafe {
+        std::slice::from_raw_parts_mut(copy.cast::<T>().add(numbers.start).as_ptr(), numbers.len())
+    };
+    let mut stretches = copies.iter().map(stretch);
+    let Some(sums) = stretches.next() else { return };
+    for other in stretches {
+        sums.iter_mut().zip(other).for_each(|(sum, other)| *sum = sum.plus(*other));
+    }
+    for (mut number, sum) in numbers.clone().zip(sums).filter(|(_, sum)| !sum.is_zero()) {
+        let mut offset = 0;
+        for &(extent, stride) in target.axes.iter().skip(1).rev() {
+            offset += number % extent * stride;
+            number /= extent;
+        }
+        offset += target.axes.first().map_or(0, |(_, stride)| number * stride);
+        // SAFETY: the offset is that of an index in bounds, and every use of the view is atomic.
+        unsafe { sum.add_to::<Relaxed>(target.elements.cast::<T>().add(offset)) };
     }
 }

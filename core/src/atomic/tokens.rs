@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::Atomic;
 use crate::backend::Engine;
 use crate::ir::{Layout, Type};
+use crate::storage::{Binder, RawView};
 use crate::value::Encoder;
-use crate::view::{Binder, RawView};
 use crate::{Capture, DefaultMemory, DeviceType, Error, ExecutionSpace, MemorySpace, Result, View};
 
 /// The words between two flags on the host, which keep each on a cache line of its own.

@@ -6,9 +6,9 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::instance::{Instance, Shared};
-use super::reentry::refuse_inside_kernel;
 use super::{Accessibility, Memory};
-use crate::tools::Tools;
+use crate::reentry::refuse_inside_kernel;
+use crate::tools::{Fencer, Tools};
 use crate::{Error, Result, Settings};
 
 /// One runtime's settings, tools and instances. Clones refer to the same runtime.
@@ -28,6 +28,16 @@ fn alive(instances: &Instances) -> Vec<Instance> {
     instances.lock().iter().filter_map(Instance::upgrade).collect()
 }
 
+/// Unlike an executor's own wait, a marker's leaves a failure where the program will find it.
+fn fence_for_tools(instances: &Instances) -> Result<()> {
+    let is_admitted = |instance: &Instance| instance.context().admit("fence", Fencer::LABEL).is_ok();
+    let fence = |instance: Instance| {
+        let wait = || instance.executor().marker()?.map_or(Ok(()), |marker| marker.wait());
+        instance.context().tools().own_fence(instance.identity(), wait)
+    };
+    alive(instances).into_iter().take_while(is_admitted).map(fence).fold(Ok(()), Result::and)
+}
+
 impl Context {
     /// Opens a context with no instances, and starts the tools in `settings`.
     #[doc(hidden)]
@@ -36,7 +46,7 @@ impl Context {
         settings.check()?;
         let instances = Arc::<Instances>::default();
         let known = instances.clone();
-        let tools = Tools::start(settings.get_tools(), move || alive(&known))?;
+        let tools = Tools::start(settings.get_tools(), move || fence_for_tools(&known))?;
         Ok(Self(Arc::new(State { settings, tools, open: AtomicBool::new(true), instances })))
     }
 
@@ -120,8 +130,8 @@ impl Context {
 
 #[cfg(test)]
 mod tests {
-    use super::super::reentry::InsideKernel;
     use super::*;
+    use crate::reentry::InsideKernel;
 
     #[test]
     fn a_work_item_cannot_initialize_fence_or_finalize() {

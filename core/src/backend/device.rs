@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use super::strided::Strided;
+use crate::Result;
 use crate::ir::Program;
-use crate::{Result, TeamLimits};
 
 /// The most axes that a view or a box can have.
 pub const MAX_RANK: usize = 8;
@@ -20,6 +21,9 @@ pub trait Device: Sync {
     /// domain has the rank of the program's index, the proven box is the kernel's own, and the result's address
     /// has room for the reducer's value.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+
+    /// The kernels for copies and fills that the driver cannot do.
+    fn strided(&self) -> &'static Strided;
 
     /// What the device allows the teams of a program with these parameters.
     fn team_limits(&self, program: &Program, parameters: &[u64], request: TeamRequest) -> TeamLimits;
@@ -135,4 +139,28 @@ pub enum Destination {
     Host(NonNull<u8>),
     /// To memory that the device reaches, in the instance's order.
     Device(NonNull<u8>),
+}
+
+/// What a space allows the teams of one kernel. [`Teams::limits`](crate::Teams::limits) returns it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TeamLimits {
+    /// The most threads in a team, given the vector length and the kernel's scratch. It is 0 if none fit.
+    pub max_size: u32,
+    /// The threads that a team gets if the policy asks for no size.
+    pub recommended_size: u32,
+    /// The vector lanes that a thread gets.
+    pub vector_length: u32,
+    /// The most vector lanes that a thread can have.
+    pub max_vector_length: u32,
+    /// For levels 0 and 1, the most bytes of scratch that a team of this policy and its threads can have in all.
+    pub scratch_bytes: [usize; 2],
+}
+
+impl TeamLimits {
+    #[doc(hidden)]
+    pub fn new(sizes: [u32; 2], vector_lengths: [u32; 2], scratch_bytes: [usize; 2]) -> Self {
+        let ([max_size, recommended_size], [max_vector_length, vector_length]) = (sizes, vector_lengths);
+        Self { max_size, recommended_size, vector_length, max_vector_length, scratch_bytes }
+    }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::Proof;
 use crate::ir::{Layout, Type, ViewKind};
 use crate::lower::HeldType;
+use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, RawView};
 use crate::{Capture, DeviceCopy, DeviceType, Result, View, ViewMut, ViewRef};
 
 /// One capture, as a kernel holds it for the whole launch.

@@ -8,7 +8,7 @@ use std::ops::{Deref, Index, IndexMut};
 
 use super::{Form, Known};
 use crate::failure::fail_index;
-use crate::view::RawView;
+use crate::storage::RawView;
 use crate::{ViewIndex, ViewMut, ViewRef};
 
 /// The rank of a row.
@@ -179,7 +179,7 @@ macro_rules! readable {
 
 readable!(ViewRef, ViewMut);
 
-pub(super) const UNCHECKED: Known = Known { in_bounds: u8::MAX, form: Form::Checked };
+pub(crate) const UNCHECKED: Known = Known { in_bounds: u8::MAX, form: Form::Checked };
 
 macro_rules! writers {
     ($($method:ident)*) => {$(

@@ -2,28 +2,21 @@
 
 pub(crate) mod capture;
 pub(crate) mod index;
-mod managed;
-mod offset;
-mod pack;
 mod parts;
 pub(crate) mod pick;
 mod proof;
-mod shared;
 mod translate;
 pub(crate) mod write;
 
-pub use offset::{OffsetIndex, OffsetView};
-pub use pack::Pack;
 pub use parts::Parts;
 pub use proof::{Form, Known, Offset, Proof, SafeBox, Sweep};
-pub use shared::{Shared, SharedUnchecked};
 pub use translate::KernelInfo;
 pub(crate) use translate::{reduction_source, translate_for, translate_reduce, translate_scan};
 
 use crate::Result;
 use crate::lower::KernelSource;
+use crate::storage::Binder;
 use crate::value::Encoder;
-use crate::view::Binder;
 
 /// The body of a parallel loop, made by `kernel!`. `I` is its index, and `E` its second parameter, if any.
 ///

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use super::capture::HeldList;
 use super::{Kernel, KernelInfo, Proof, SafeBox};
-use crate::lower::KernelSource;
-use crate::shadow::{Slots, conjure, never};
+use crate::lower::{KernelSource, Slots};
+use crate::shadow::{conjure, never};
+use crate::storage::Binder;
 use crate::value::Encoder;
-use crate::view::Binder;
 use crate::{DeviceType, Result};
 
 /// Lets a kernel's shadow name the types of its native closure.

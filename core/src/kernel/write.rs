@@ -4,8 +4,8 @@ use super::Proof;
 use super::capture::{Held, device_view};
 use crate::ir::{Layout, Type, ViewKind};
 use crate::shadow::never;
+use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, RawView};
 use crate::{Capture, DeviceCopy, DeviceType, Integer, Result, View, ViewMut, ViewRef};
 
 /// A view that a launch has to itself, and whose elements are shared out among the items by index.

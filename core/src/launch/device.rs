@@ -26,7 +26,7 @@ pub(super) unsafe fn launch(
         parameters: &parameters.words,
         view_labels: &parameters.labels,
         domain: &plan.domain,
-        proven: &plan.positions_in(safe)[..plan.domain.rank],
+        proven: &plan.positions_in(&safe.axes)[..plan.domain.rank],
         tuning: &plan.tuning,
         result,
     };

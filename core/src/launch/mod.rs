@@ -3,6 +3,7 @@
 //! Every launch is admitted, planned, bound, translated and shown to tools in the same way. Then [`host`] runs the
 //! native closure, or [`device`] hands the translated program to a GPU.
 
+mod copies;
 mod device;
 mod host;
 #[cfg(test)]
@@ -16,10 +17,12 @@ use crate::backend::{Engine, Instance};
 use crate::kernel::{SafeBox, translate_for, translate_reduce, translate_scan};
 use crate::policy::sealed::Extra;
 use crate::policy::{LoopIndex, Plan, Policy};
+use crate::storage::{Access, Binder, RawView};
 use crate::tools::{KernelEvent, Pattern, Tools};
 use crate::value::Encoder;
-use crate::view::{Access, Binder, RawView};
 use crate::{Kernel, Reduction, Result};
+pub use copies::STRIDED;
+pub(crate) use host::scratch;
 
 /// One launch, from its admission to its end.
 struct Launch<'a> {

@@ -5,9 +5,8 @@ use std::ops::Range;
 use einkorn_tree::{self as tree, Expr};
 
 use super::builder::{count, truth};
-use super::{Builder, Flow};
+use super::{Builder, Flow, Slot};
 use crate::ir::{Binary, Operand, Place, RecordKind, Statement, Type, Value};
-use crate::shadow::Slot;
 
 /// Larger constants are tables, which a backend can keep in one place.
 const LARGEST_SPELLED_CONSTANT: usize = 64;

@@ -4,9 +4,8 @@ use einkorn_tree::{self as tree, Expr, ExprKind, NumberType, Operator};
 
 use super::builder::count;
 use super::place::Intent;
-use super::{Builder, Flow};
+use super::{Builder, Callee, Flow, Overload, Slot};
 use crate::ir::{Binary, Label, Operand, RecordKind, Scalar, Type, Unary, Value};
-use crate::shadow::{Callee, Overload, Slot};
 
 /// The least value of a signed integer.
 pub(super) fn least(scalar: Scalar) -> Operand {

@@ -6,7 +6,6 @@
 use super::builder::{count, truth};
 use super::call::Invocation;
 use super::{Builder, Flow};
-use crate::atomic::{MemoryOrder, Relaxed};
 use crate::ir::view_field::{EXTENTS, POINTER};
 use crate::ir::{Binary, Operand, Place, Scalar, Statement, Type, Unary, Value};
 
@@ -26,8 +25,8 @@ impl Element {
 }
 
 /// The library's `ACQUIRES` and `RELEASES`.
-fn order<O: MemoryOrder>() -> Operand {
-    Operand::Literal(Scalar::U32, u64::from(O::ACQUIRES) | u64::from(O::RELEASES) << 1)
+fn order([acquires, releases]: [bool; 2]) -> Operand {
+    Operand::Literal(Scalar::U32, u64::from(acquires) | u64::from(releases) << 1)
 }
 
 /// Sets the bytes of a value that are not padding.
@@ -46,12 +45,17 @@ fn mark_scalars(ty: &Type, bytes: &mut [u8]) {
 
 impl Builder<'_> {
     /// Checks the index, and finds the element.
-    fn atomic_element<O: MemoryOrder>(&mut self, view: &Place, index: &Operand) -> Flow<Element> {
+    fn atomic_element(
+        &mut self,
+        view: &Place,
+        index: &Operand,
+        ordering @ [_, releases]: [bool; 2],
+    ) -> Flow<Element> {
         let Some((_, ty, rank)) = view.ty.as_view() else { return self.mismatch("a view", &view.ty) };
         let index: Vec<_> = self.axes(index.clone()).into_iter().enumerate().collect();
         self.check_bounds(view, &index, 0)?;
-        let arguments = vec![order::<O>(), self.locate(view, &index)];
-        let mut element = Element { ty: ty.clone(), arguments, releases: O::RELEASES };
+        let arguments = vec![order(ordering), self.locate(view, &index)];
+        let mut element = Element { ty: ty.clone(), arguments, releases };
         if !element.is_word() {
             let extent = |axis| Operand::Copy(view.part(EXTENTS).part(axis));
             let last: Vec<_> =
@@ -201,19 +205,22 @@ impl Builder<'_> {
     }
 }
 
-pub(crate) fn atomic_method<O: MemoryOrder>(
+/// `ordering` says whether it acquires, and whether it releases.
+pub(crate) fn atomic_method(
     builder: &mut Builder<'_>,
     call: Invocation<'_>,
+    ordering: [bool; 2],
 ) -> Flow<Operand> {
     match (call.name, call.arguments.as_slice()) {
         // The order is in the Rust type only.
         ("ordered", [_]) => Ok(builder.read(call.receiver)),
         ("order_accesses", []) => {
-            let fence = Value::Atomic { name: "ordering_fence", arguments: vec![order::<O>()], locks: false };
+            let fence =
+                Value::Atomic { name: "ordering_fence", arguments: vec![order(ordering)], locks: false };
             Ok(builder.compute(Type::tuple([]), fence))
         }
         (_, [index, rest @ ..]) => {
-            let element = builder.atomic_element::<O>(&call.receiver, index)?;
+            let element = builder.atomic_element(&call.receiver, index, ordering)?;
             operation(builder, &call, &element, rest)
         }
         _ => call.unknown(builder),
@@ -258,7 +265,7 @@ fn operation(
 /// A backend may point the view at a private copy, but the additions are atomic either way.
 pub(crate) fn scatter_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
     let [index, value] = call.arguments.as_slice() else { return call.unknown(builder) };
-    let element = builder.atomic_element::<Relaxed>(&call.receiver, index)?;
+    let element = builder.atomic_element(&call.receiver, index, [false; 2])?;
     let value = if call.name == "sub" { builder.negated(value) } else { value.clone() };
     // Adding a float is dear enough that zeros, such as forces beyond a cutoff, are worth leaving out.
     let needed = match value.ty().as_scalar().filter(|scalar| scalar.is_float()) {

@@ -5,15 +5,14 @@ use std::rc::Rc;
 
 use einkorn_tree as tree;
 
-use super::Module;
 use super::control::Jump;
 use super::source::Source;
+use super::{Module, Slot};
 use crate::SourceLocation;
 use crate::ir::{
-    Binary, Label, Local, Operand, Piece, Place, Scalar, Site, SiteKind, Statement, Step, Type, Unary,
+    Binary, Label, Local, Operand, Piece, Place, Scalar, Site, SiteKind, Statement, Step, Type, Unary, Value,
+    Variable,
 };
-use crate::ir::{Value, Variable};
-use crate::shadow::Slot;
 
 /// Why lowering an expression gave no value.
 pub(crate) enum Stop {

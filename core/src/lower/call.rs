@@ -7,9 +7,8 @@ use einkorn_tree::{self as tree, Expr, Lambda};
 use super::builder::reached;
 use super::place::Intent;
 use super::source::Source;
-use super::{Builder, Flow, Module, Stop};
+use super::{Builder, Callee, Code, Flow, Module, Slot, Stop};
 use crate::ir::{Function, FunctionId, Operand, Place, RecordKind, Statement, Type};
-use crate::shadow::{Callee, Code, Slot};
 
 /// How many calls may lie inside one another.
 pub(super) const DEEPEST_CALL: usize = 64;

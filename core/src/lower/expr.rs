@@ -4,9 +4,8 @@ use einkorn_tree::{self as tree, Expr, ExprKind, Number, NumberType};
 
 use super::builder::truth;
 use super::place::Intent;
-use super::{Builder, Flow};
+use super::{Builder, Flow, Slot};
 use crate::ir::{Operand, Piece, Scalar, SiteKind, Statement};
-use crate::shadow::Slot;
 
 impl Builder<'_> {
     /// Evaluates `expr`. The operand keeps its value whatever is evaluated afterwards.

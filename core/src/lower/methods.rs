@@ -2,9 +2,8 @@
 
 use super::builder::{count, truth};
 use super::call::Invocation;
-use super::{Builder, Flow};
+use super::{Builder, Flow, device_bytes};
 use crate::ir::{Binary, Operand, Piece, Scalar, SiteKind, Type, Value};
-use crate::shadow::device_bytes;
 use crate::{DeviceCopy, DeviceType};
 
 pub(crate) fn array_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {

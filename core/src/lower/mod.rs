@@ -18,6 +18,7 @@ mod methods;
 mod pattern;
 mod place;
 mod sequence;
+mod slots;
 mod source;
 mod team;
 mod tokens;
@@ -29,16 +30,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::SourceLocation;
 use crate::ir::{self, Captured, CapturedView, Entry, FunctionId, Program, RecordKind, ReductionCode, Type};
-use crate::shadow::{Callee, Slots};
 pub(crate) use atomic::{atomic_method, outcome_method, scatter_method};
 use builder::{Builder, Flow, Stop};
-pub(crate) use call::Builtin;
 use call::{ClosureCode, Instance, Target};
 pub(crate) use floats::float_method;
 pub(crate) use integers::integer_method;
 pub(crate) use methods::{array_method, conversion, default_value, order_method, unwrap};
+pub use slots::{Callee, Overload, Slots};
+pub(crate) use slots::{Code, Slot, device_bytes};
 use source::Source;
-pub(crate) use team::team_method;
+pub(crate) use team::{PER_TEAM, PER_THREAD, member_type, team_method};
 pub(crate) use tokens::tokens_method;
 pub(crate) use view::view_method;
 

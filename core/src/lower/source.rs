@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use einkorn_tree as tree;
 use parking_lot::Mutex;
 
-use crate::shadow::{Slot, Slots};
+use super::{Slot, Slots};
 
 pub(super) struct Source {
     pub(super) tree: tree::Function,

@@ -1,18 +1,14 @@
 //! Arrays that go where their kernels run.
 
-mod ranges;
-mod sides;
-mod writers;
+mod capture;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use sides::NOWHERE;
-pub(crate) use sides::{Destination, Intent, Sides};
-pub(crate) use writers::Writing;
-
+use crate::storage::managed::{Destination, Intent, NOWHERE, Sides, Transfers};
+use crate::storage::{Access, Owner, RawView, Span, Storage, check_runtime};
+use crate::view::format;
 use crate::view::select::sealed::Rank;
-use crate::view::{Access, Owner, RawView, Span, Storage, check_runtime, format};
 use crate::{
     AsView, AsViewMut, DefaultMemory, DeviceCopy, ExecutionSpace, HostMemory, Result, Selection, Shape,
     ViewIndex, ViewMut, ViewRef,
@@ -39,16 +35,6 @@ pub struct ManagedView<T, const RANK: usize> {
     extents: [usize; RANK],
     strides: [usize; RANK],
     marker: PhantomData<T>,
-}
-
-/// How much a [`ManagedView`] has moved between its copies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Transfers {
-    /// The number of transfers.
-    pub count: u64,
-    /// Their total size.
-    pub bytes: u64,
 }
 
 impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {

@@ -4,7 +4,8 @@ use num_complex::Complex;
 
 use super::Real;
 use crate::ir::{Layout, Type};
-use crate::shadow::{Call, Describe, DeviceFrom, Operator, Overload, any, callee_of, op};
+use crate::lower::Overload;
+use crate::shadow::{Call, Describe, DeviceFrom, Operator, any, callee_of, op};
 use crate::value::Encoder;
 use crate::value::derived::describe_struct;
 use crate::{AnyBits, Capture, DeviceCopy, DeviceType, Summable, device};

@@ -8,7 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use super::sealed::Sealed;
 use super::{Integer, Plan, Policy};
 use crate::Result;
-use crate::view::Binder;
+use crate::storage::Binder;
 
 /// Evenly spaced, rising indices. There may be more than a `u64` counts.
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use super::interval::Progression;
 use super::sealed::Sealed;
 use super::{Integer, Plan, Policy};
-use crate::view::{Access, Binder};
+use crate::storage::{Access, Binder};
 use crate::{DefaultMemory, Error, MemorySpace, Placement, Result, View};
 
 /// Distinct indices in any order, kept where kernels run. A reference to one is a [`Policy`].

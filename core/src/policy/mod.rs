@@ -12,7 +12,7 @@ pub(crate) use plan::{Cutting, Plan};
 pub use tuned::{Schedule, Tuned};
 
 use crate::Result;
-use crate::view::Binder;
+use crate::storage::Binder;
 
 /// The indices of a parallel loop. It yields each index once, and so it is sealed.
 ///

@@ -5,7 +5,6 @@ use std::ops::{Range, RangeInclusive};
 use super::interval::Progression;
 use super::{LoopIndex, Schedule};
 use crate::backend::device::{Axis, Domain, MAX_RANK, Tuning};
-use crate::kernel::SafeBox;
 use crate::settings::Simd;
 use crate::{Error, Result};
 
@@ -98,10 +97,10 @@ impl<'a> Plan<'a> {
     }
 
     /// For each axis, the positions whose indices lie in `safe`.
-    pub(crate) fn positions_in(&self, safe: &SafeBox) -> [Range<u64>; MAX_RANK] {
+    pub(crate) fn positions_in(&self, safe: &[Range<i128>; MAX_RANK]) -> [Range<u64>; MAX_RANK] {
         let mut positions: [Range<u64>; MAX_RANK] = Default::default();
         let axes = &self.domain.axes[..self.domain.rank];
-        for ((positions, axis), safe) in positions.iter_mut().zip(axes).zip(&safe.axes) {
+        for ((positions, axis), safe) in positions.iter_mut().zip(axes).zip(safe) {
             if let Some(listed) = &self.listed {
                 if safe.contains(listed.start()) && safe.contains(listed.end()) {
                     *positions = 0..axis.count;

@@ -6,7 +6,7 @@ use super::sealed::Sealed;
 use super::{Cutting, Plan, Policy};
 use crate::Result;
 use crate::backend::device::{MAX_RANK, Tuning};
-use crate::view::Binder;
+use crate::storage::Binder;
 
 /// How host threads share a loop's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

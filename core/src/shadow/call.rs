@@ -3,21 +3,9 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use super::never;
 use super::slots::Seen;
-use super::{Slots, never};
-use crate::lower::Builtin;
-
-/// The code behind a call.
-#[derive(Clone, Copy)]
-pub struct Callee(pub(crate) Code);
-
-#[derive(Clone, Copy)]
-pub(crate) enum Code {
-    /// A `#[device]` function, with its generic arguments filled in.
-    Function(fn(&mut Slots)),
-    /// A family of methods that the translator knows by name.
-    Builtin(Builtin),
-}
+use crate::lower::{Callee, Code, Slots};
 
 /// A type that stands for a callee.
 pub trait Describe {
@@ -74,3 +62,34 @@ impl<T: ?Sized> DerefMut for Receiver<T> {
         never()
     }
 }
+
+/// Declares a family of methods that `$lower` translates.
+macro_rules! family {
+    ($name:ident: $lower:path) => {
+        pub struct $name;
+
+        impl Describe for $name {
+            const CALLEE: Callee = Callee(Code::Builtin($lower));
+        }
+    };
+}
+
+/// Declares companions in a family.
+///
+/// Those of unsafe methods are unsafe too. Otherwise a user's safe method of the same name could stand in for one on
+/// the host, and give safe code the unsafe one on a device.
+macro_rules! companions {
+    ($family:ident: $(unsafe fn $name:ident($($parameter:ty),*) -> $result:ty;)+) => {$(
+        #[allow(clippy::missing_safety_doc, reason = "it is never called")]
+        unsafe fn $name(self, $(_: $parameter),*) -> Call<$result, $family> {
+            never()
+        }
+    )+};
+    ($family:ident: $(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
+        fn $name(self, $(_: $parameter),*) -> Call<$result, $family> {
+            never()
+        }
+    )*};
+}
+
+pub(crate) use {companions, family};

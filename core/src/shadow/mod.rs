@@ -2,28 +2,21 @@
 //!
 //! A shadow is dead code with the same types as the body. Each slot is created in live code, with type
 //! parameters left open, and used once in the shadow, where rustc infers them. So the live code, which fills
-//! [`Slots`], learns the types without any of the shadow running. Nothing here that takes a slot is ever called.
+//! [`Slots`](crate::lower::Slots), learns the types without any of the shadow running. Nothing here that takes a slot is ever called.
 
 mod call;
-mod methods;
 mod numbers;
 mod operator;
 mod slots;
-mod standard;
 pub mod unmarked;
 
-pub use call::{Call, Callee, Describe, Receiver, called, receiver};
-pub(crate) use call::{Code, callee_of, conjure};
-pub use methods::{ArrayMethods, RowMethods, SharedMethods, ViewMethods, iterable, printable};
+pub use call::{Call, Describe, Receiver, called, receiver};
+pub(crate) use call::{callee_of, companions, conjure, family};
+pub use numbers::DeviceFrom;
 pub(crate) use numbers::{Conversion, Floats};
-pub use numbers::{
-    DefaultMethods, DeviceFrom, FloatMethods, IntegerMethods, IntoMethods, OrderMethods, RealMethods,
-    SignedMethods, UnsignedMethods,
-};
-pub use operator::{Operator, Overload, Primitive, op, sides};
-pub(crate) use slots::{Seen, Slot, device_bytes};
-pub use slots::{Slots, constant};
-pub use standard::{OptionMethods, Standard, same};
+pub use operator::{Operator, Primitive, op, sides};
+pub(crate) use slots::Seen;
+pub use slots::constant;
 
 use std::marker::PhantomData;
 

@@ -5,8 +5,9 @@ use std::convert::identity;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::slots::{Slot, Through};
-use super::{Callee, Describe, Slots};
+use super::Describe;
+use super::slots::Through;
+use crate::lower::{Overload, Slot, Slots};
 
 /// A marker for each operator trait.
 pub mod op {
@@ -25,15 +26,6 @@ pub mod op {
 )]
 pub trait Operator<O, Right: ?Sized = Self> {
     fn overload() -> Overload;
-}
-
-/// What an operator does.
-#[derive(Clone, Copy)]
-pub enum Overload {
-    /// What it does on numbers; for `==`, also a comparison part by part.
-    Builtin,
-    Call(Callee),
-    Refused(&'static str),
 }
 
 impl Overload {

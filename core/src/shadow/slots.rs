@@ -1,38 +1,13 @@
-//! The table of what rustc has inferred about one body.
+//! Fills the table of what rustc has inferred about one body.
 
 use std::any::type_name;
 use std::convert::identity;
 use std::marker::PhantomData;
 
-use super::operator::{Overload, Primitive};
-use super::{Callee, Describe, conjure, never};
-use crate::ir::Type;
-use crate::value::Encoder;
+use super::operator::Primitive;
+use super::{Describe, conjure, never};
+use crate::lower::{Slot, Slots, device_bytes};
 use crate::{Capture, DeviceType};
-
-/// One thing that the tree could not say.
-pub(crate) enum Slot {
-    Type(Type),
-    Length(usize),
-    /// A type, and a value of it in its device layout.
-    Constant(Type, Vec<u8>),
-    Callee(Callee),
-    /// What an operator does, and the names of its operands' types.
-    Operator(Overload, [&'static str; 2]),
-    /// The reducer of a nested loop, and the type that the loop returns.
-    Reduction(crate::lower::ReductionSource, Type),
-}
-
-/// A body's tree, and its slots in order.
-#[derive(Default)]
-pub struct Slots {
-    pub(crate) entries: Vec<Slot>,
-    pub(crate) tree: &'static [u8],
-    /// Whether the body's crate checks for overflow.
-    pub(crate) debug_assertions: bool,
-    /// The function that the host calls, if it is not the one that this body belongs to.
-    pub(crate) impostor: Option<&'static str>,
-}
 
 /// A slot that catches the type of what passes through it. The commonest slots are these, since rustc does the least
 /// work for a call of a variable.
@@ -98,13 +73,6 @@ impl Slots {
         self.impostor =
             (without_generics(function) != without_generics(type_name::<Companion>())).then_some(function);
     }
-}
-
-/// `value` in its device layout.
-pub(crate) fn device_bytes<T: Capture>(value: &T) -> Vec<u8> {
-    let mut encoder = Encoder::default();
-    encoder.push(value);
-    encoder.words.iter().flat_map(|word| word.to_le_bytes()).take(T::LAYOUT.size).collect()
 }
 
 pub fn constant<T, F: FnOnce() -> T>(_slot: Seen<(T, F)>, _value: F) -> T {

@@ -3,11 +3,11 @@
 use std::fmt::Debug;
 use std::mem::MaybeUninit;
 
+use super::Event;
 use super::replay::Replay;
-use super::{DefaultMemory, Event, MemorySpace};
 use crate::backend::{Instance, Memory};
 use crate::tools::{Region, Section};
-use crate::{AsViewMut, Kernel, Policy, Reduction, Result, launch};
+use crate::{AsViewMut, DefaultMemory, Kernel, MemorySpace, Policy, Reduction, Result, launch};
 
 /// Where kernels run. A value is one instance: a queue whose launches take effect in order.
 ///
@@ -216,7 +216,7 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// Frees the memory that this instance has kept for [`Scratch`](crate::Scratch), and returns its bytes. On a GPU
     /// that is the arena of level 1. It does not wait, and a later launch allocates what it needs again.
     fn release_scratch(&self) -> Result<usize> {
-        crate::team::release(self.instance())
+        launch::scratch::release(self.instance())
     }
 
     /// Waits for the work launched on this instance, and returns the failure that it left, if any.

@@ -1,13 +1,15 @@
-//! Where kernels run and where data lives.
+//! Where kernels run.
 
+mod backend;
+mod copy;
 mod event;
 mod execution;
-mod memory;
+mod placement;
 mod precompile;
 mod replay;
 
+pub use backend::Backend;
+pub use copy::deep_copy_on;
 pub use event::Event;
 pub use execution::{DefaultSpace, ExecutionSpace};
-pub use memory::{
-    DefaultMemory, HostAccessible, HostMemory, MemorySpace, PageLockedMemory, Placement, UnifiedMemory,
-};
+pub use placement::{PageLockedMemory, UnifiedMemory};

@@ -3,18 +3,19 @@
 //! On the host a team is one thread, and the methods here are its plain loops. For devices the macro hands the same
 //! calls to the translator, in `lower::team`.
 
-pub(crate) mod host_scratch;
 mod policy;
 mod range;
 mod scratch;
 pub(crate) mod support;
 
-pub(crate) use host_scratch::release;
-pub use policy::{League, TeamLimits, Teams};
+pub use policy::{League, Teams};
 pub use range::NestedRange;
 pub use scratch::{PerTeam, PerThread, Scratch, ScratchHandle};
 
-use crate::ir::{Layout, RecordKind, Type};
+use einkorn_tree::Level;
+
+use crate::ir::{Layout, Type};
+use crate::lower::member_type;
 use crate::reduce::fold;
 use crate::{DeviceType, Reduction};
 
@@ -75,7 +76,7 @@ impl crate::policy::sealed::Extra for Team {
 }
 
 macro_rules! levels {
-    ($($level:ident)*) => {$(
+    ($($level:ident: $shares:ident),*) => {$(
         impl $level {
             /// How many vector lanes a thread has. On the host it is 1.
             #[inline(always)]
@@ -123,13 +124,13 @@ macro_rules! levels {
             const LAYOUT: Layout = Layout::of::<()>();
 
             fn describe() -> Type {
-                Type::record::<&str>(concat!("einkorn::", stringify!($level)), RecordKind::Struct, [])
+                member_type(Level::$shares)
             }
         }
     )*};
 }
 
-levels!(Team Thread);
+levels!(Team: Team, Thread: Vector);
 
 #[inline(always)]
 fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::Team;
-use super::host_scratch::MOST_BYTES;
 use crate::backend::Engine;
-use crate::backend::device::TeamRequest;
+use crate::backend::device::{TeamLimits, TeamRequest};
 use crate::kernel::translate_for;
+use crate::launch::scratch::MOST_BYTES;
 use crate::policy::Plan;
 use crate::policy::sealed::Sealed;
+use crate::storage::Binder;
 use crate::value::Encoder;
-use crate::view::Binder;
 use crate::{Error, ExecutionSpace, Integer, Kernel, Policy, Result};
 
 /// The indices of a league: a number of teams, an array of numbers, a range, or a box of ranges. It is sealed.
@@ -64,30 +64,6 @@ leagues! {
 pub struct Teams<P> {
     league: P,
     request: TeamRequest,
-}
-
-/// What a space allows the teams of one kernel. [`Teams::limits`] returns it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TeamLimits {
-    /// The most threads in a team, given the vector length and the kernel's scratch. It is 0 if none fit.
-    pub max_size: u32,
-    /// The threads that a team gets if the policy asks for no size.
-    pub recommended_size: u32,
-    /// The vector lanes that a thread gets.
-    pub vector_length: u32,
-    /// The most vector lanes that a thread can have.
-    pub max_vector_length: u32,
-    /// For levels 0 and 1, the most bytes of scratch that a team of this policy and its threads can have in all.
-    pub scratch_bytes: [usize; 2],
-}
-
-impl TeamLimits {
-    #[doc(hidden)]
-    pub fn new(sizes: [u32; 2], vector_lengths: [u32; 2], scratch_bytes: [usize; 2]) -> Self {
-        let ([max_size, recommended_size], [max_vector_length, vector_length]) = (sizes, vector_lengths);
-        Self { max_size, recommended_size, vector_length, max_vector_length, scratch_bytes }
-    }
 }
 
 impl<P: Policy<Extra = ()>> Teams<P> {

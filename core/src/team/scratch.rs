@@ -4,14 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
-use super::host_scratch::{Line, MOST_BYTES};
 use crate::atomic::{Atomic, AtomicValue};
 use crate::backend::Engine;
 use crate::ir::{Layout, Record, Type};
 use crate::kernel::Proof;
 use crate::kernel::capture::{AsView, Held, Loaded, Mode, Readable};
+use crate::launch::scratch::{Line, MOST_BYTES};
+use crate::storage::{Binder, Owner, RawView, Storage};
 use crate::value::Encoder;
-use crate::view::{Binder, Owner, RawView, Storage};
 use crate::{AnyBits, Capture, DeviceType, Result, Shared, ViewMut};
 
 /// Marks [`Scratch`] of which each team has its own.
@@ -28,11 +28,11 @@ pub trait Scope {
 }
 
 impl Scope for PerTeam {
-    const NAME: &'static str = "einkorn::PerTeam";
+    const NAME: &'static str = crate::lower::PER_TEAM;
 }
 
 impl Scope for PerThread {
-    const NAME: &'static str = "einkorn::PerThread";
+    const NAME: &'static str = crate::lower::PER_THREAD;
 }
 
 /// A row-major array of which each running team, or each of its threads, has its own.

@@ -3,12 +3,12 @@
 #![allow(missing_docs, reason = "it is public only to the macros")]
 
 use super::scratch::Reserved;
-pub(crate) use super::scratch::Scope;
 use super::{PerTeam, PerThread, Team, Thread};
 use crate::kernel::reduction_source;
 use crate::kernel::write::{Anywhere, Owned};
-use crate::shadow::{Call, Callee, Code, Describe, Seen, Slot, Slots, never};
-use crate::{DeviceType, Reduction, Shared, SharedUnchecked, ViewMut, lower};
+use crate::lower::{self, Callee, Code, Slot, Slots};
+use crate::shadow::{Call, Describe, Seen, never};
+use crate::{DeviceType, Reduction, Shared, SharedUnchecked, ViewMut};
 
 /// The one thread of a host team.
 #[inline(always)]

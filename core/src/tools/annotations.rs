@@ -8,7 +8,7 @@ use std::thread::{self, ThreadId};
 
 use super::attached::{Attached, Pass, next_id};
 use super::{RegionEvent, SectionEvent, Tools};
-use crate::backend::reentry::is_inside_kernel;
+use crate::reentry::is_inside_kernel;
 
 impl Tools {
     /// Begins a region, which ends when the guard is dropped.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
-use crate::backend::Identity;
+use crate::identity::Identity;
 
 /// Bytes that are allocated, freed or copied.
 #[derive(Clone, Copy, Debug)]

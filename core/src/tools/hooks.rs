@@ -7,7 +7,7 @@ use super::attached::{Attached, Pass};
 use super::launch::{self, Launch};
 use super::{Buffer, Compilation, DeviceTimer, Fencer, KernelEvent, LaunchShape, Tool};
 use crate::Result;
-use crate::backend::{Identity, Instance};
+use crate::identity::Identity;
 
 /// The tools attached to one runtime. With none, each method is one branch.
 #[derive(Default)]
@@ -16,15 +16,15 @@ pub struct Tools(pub(super) Option<Arc<Attached>>);
 impl Tools {
     pub(crate) const NONE: Self = Self(None);
 
-    /// Starts `tools` for a runtime whose live instances `instances` lists.
+    /// Starts `tools` for a runtime. `fence` waits for all its work, when a tool asks.
     pub(crate) fn start(
         tools: &[Arc<dyn Tool>],
-        instances: impl Fn() -> Vec<Instance> + Send + Sync + 'static,
+        fence: impl Fn() -> Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
         if tools.is_empty() {
             return Ok(Self(None));
         }
-        Ok(Self(Some(Arc::new(Attached::start(tools, Fencer::new(instances))?))))
+        Ok(Self(Some(Arc::new(Attached::start(tools, Fencer::new(fence))?))))
     }
 
     /// Waits for the events under way, ends open regions and sections, and finalizes each tool. Later events
@@ -146,6 +146,16 @@ impl Tools {
         if let Some(attached) = &self.0 {
             attached.tell(event);
         }
+    }
+
+    /// Reports a fence that a tool has asked for. Once the tools have finished, it does not wait.
+    pub(crate) fn own_fence(&self, instance: Identity, mut wait: impl FnMut() -> Result<()>) -> Result<()> {
+        let Some(pass) = self.pass() else { return Ok(()) };
+        pass.around(
+            |tool| tool.begin_fence(Fencer::LABEL, instance),
+            |tool| tool.end_fence(Fencer::LABEL, instance),
+            &mut wait,
+        )
     }
 
     pub(super) fn pass(&self) -> Option<Pass<'_>> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Buffer, Compilation, Fencer, KernelEvent, KernelTiming, LaunchId, RegionEvent, SectionEvent};
 use crate::Result;
-use crate::backend::Identity;
+use crate::identity::Identity;
 
 /// A profiler or debugger. Every method does nothing unless it is overridden.
 ///

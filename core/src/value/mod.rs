@@ -11,7 +11,7 @@ pub use encoder::Encoder;
 
 use crate::Result;
 use crate::ir::{Layout, Type};
-use crate::view::Binder;
+use crate::storage::Binder;
 
 /// A type that has a counterpart on devices. `#[derive(Capture)]` and `#[derive(DeviceCopy)]` implement it.
 ///

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Capture, DeviceCopy, DeviceType, Encoder};
 use crate::Result;
 use crate::ir::{Layout, RecordKind, Scalar, Type, Variant};
-use crate::view::Binder;
+use crate::storage::Binder;
 
 macro_rules! scalars {
     ($($ty:ty: $scalar:ident, |$value:ident| $bits:expr $(, $offset:expr)?;)*) => {$(

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{RawView, View};
+use super::View;
 use crate::DefaultMemory;
+use crate::storage::RawView;
 
 /// Names a memory type without holding one.
 pub(crate) type InMemory<M> = fn() -> M;

@@ -3,9 +3,10 @@
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::copy::{self, Manner};
-use super::{RawView, View, ViewIndex, ViewMut, ViewRef};
-use crate::{DeviceCopy, Error, HostMemory, Result};
+use super::{View, ViewMut, ViewRef, copy};
+use crate::storage::RawView;
+use crate::storage::copy::Manner;
+use crate::{DeviceCopy, Error, HostMemory, Result, ViewIndex};
 
 impl<'a, T, const RANK: usize> RawView<'a, T, RANK> {
     /// The element at `index`, and `scalar` as the other side of a copy.

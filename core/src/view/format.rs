@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{RawView, View, ViewMut, ViewRef};
+use super::{View, ViewMut, ViewRef};
+use crate::storage::RawView;
 use crate::{DeviceCopy, Error};
 
 /// A view with more elements than this shows only the ends of its long axes.

@@ -3,9 +3,10 @@
 use std::ops::{Index, IndexMut};
 use std::ptr::NonNull;
 
-use super::{Access, RawView, Shape, Span, View, ViewIndex, ViewMut, ViewRef};
+use super::{View, ViewMut, ViewRef};
 use crate::failure::fail_index;
-use crate::{Error, HostAccessible, HostMemory, Result};
+use crate::storage::{Access, RawView, Span};
+use crate::{Error, HostAccessible, HostMemory, Result, Shape, ViewIndex};
 
 impl<'a, T, const RANK: usize> RawView<'a, T, RANK> {
     /// The element at `index`, once the host may use it. The view is in memory that the host reaches.

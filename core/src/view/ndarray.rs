@@ -4,7 +4,8 @@ use std::ptr::NonNull;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension, ShapeBuilder, StrideShape};
 
-use super::{Access, RawView, ViewMut, ViewRef};
+use super::{ViewMut, ViewRef};
+use crate::storage::{Access, RawView};
 use crate::{Error, HostAccessible, HostMemory, Result};
 
 fn check_rank(label: &str, from: usize, to: usize) -> Result<()> {

@@ -3,10 +3,12 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use super::shape::Geometry;
-use super::{AsView, Block, Owner, RawView, Shape, ViewMut, ViewRef, copy, unfilled};
+use super::{AsView, ViewMut, ViewRef, copy, unfilled};
 use crate::backend::{Accessibility, Memory};
-use crate::{DefaultMemory, DeviceCopy, Error, HostMemory, MemorySpace, Placement, Result};
+use crate::storage::copy::Manner;
+use crate::storage::shape::Geometry;
+use crate::storage::{Block, Owner, RawView};
+use crate::{DefaultMemory, DeviceCopy, Error, HostMemory, MemorySpace, Placement, Result, Shape};
 
 /// A labelled array of `RANK` axes, at most 8, in memory of type `M`.
 ///
@@ -146,7 +148,7 @@ impl<T: DeviceCopy, const RANK: usize, M> View<T, RANK, M> {
             let common = std::array::from_fn(|axis| extents[axis].min(self.extents[axis]));
             let [to, from] = [resized.raw(), self.raw()].map(|raw| RawView { extents: common, ..raw });
             // SAFETY: both are corners of views that this function has to itself.
-            unsafe { copy::views(to, from, copy::Manner::Ordered(None))? };
+            unsafe { copy::views(to, from, Manner::Ordered(None))? };
             *self = resized;
         }
         Ok(())
@@ -196,7 +198,7 @@ impl<T: DeviceCopy, const RANK: usize, M> View<T, RANK, M> {
             _ => Self::unfilled_in(memory, label, shape)?,
         };
         // SAFETY: nobody else has seen the view, and the callers have borrowed the source.
-        unsafe { copy::views(view.raw(), source, copy::Manner::Ordered(None))? };
+        unsafe { copy::views(view.raw(), source, Manner::Ordered(None))? };
         Ok(view)
     }
 

@@ -1,8 +1,9 @@
 //! Subviews, splits, and the same elements under other indices.
 
 use super::select::sealed::Rank;
-use super::{RawView, Selection, Shape, View, ViewMut, ViewRef};
-use crate::{Error, Result};
+use super::{Selection, View, ViewMut, ViewRef};
+use crate::storage::RawView;
+use crate::{Error, Result, Shape};
 
 /// Each function gives elements of `self`, and gives none twice unless `self` does.
 impl<'a, T, const RANK: usize> RawView<'a, T, RANK> {

@@ -1,8 +1,8 @@
 //! Makes fresh memory harmless to read without filling it.
 
-use super::Block;
 use crate::backend::{Accessibility, Engine};
 use crate::ir::{RecordKind, Scalar, Type};
+use crate::storage::Block;
 
 /// No system has smaller pages.
 const PAGE: usize = 4096;

@@ -1,6 +1,7 @@
 //! The walk that turns a body into its native code, its shadow and its tree.
 
 mod call;
+mod captures;
 mod control;
 mod expr;
 mod literal;
@@ -18,9 +19,9 @@ use proc_macro2::{Literal, Span};
 use syn::{Attribute, Error, Expr, Ident, Lifetime, Result};
 
 use crate::code::Code;
-use crate::kernel::Captures;
 use crate::names;
 use crate::template::{code, code_at};
+pub(crate) use captures::Captures;
 pub(crate) use expr::member_name;
 pub(crate) use literal::TOO_WIDE;
 pub(crate) use operator::operator_marker;

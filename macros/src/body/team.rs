@@ -11,10 +11,10 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, ExprIndex, ExprMethodCall, Ident, Pat, RangeLimits, Result, Type};
 
+use super::captures::{Nest, Sweep};
 use super::expr::attributes;
 use super::{Body, Out, Use, bare, check_attributes, node, unsupported};
 use crate::code::Code;
-use crate::kernel::{Nest, Sweep};
 use crate::names::{self, hidden};
 use crate::template::code;
 

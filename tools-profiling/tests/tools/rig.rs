@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use einkorn_backend_host::Serial;
+use einkorn_core::Backend;
 use einkorn_core::backend::{
-    Allocation, Allocator, Backend, Context, Engine, Executor, Identity, Instance, Marker, SpaceKind,
+    Allocation, Allocator, Context, Engine, Executor, Identity, Instance, Marker, SpaceKind,
 };
 use einkorn_core::settings::Profile;
 use einkorn_core::tools::{Buffer, DeviceTimer, KernelEvent, LaunchShape, Pattern, Tools};

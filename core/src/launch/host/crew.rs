@@ -8,10 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use crate::backend::Threads;
-use crate::backend::reentry::InsideKernel;
 use crate::failure::failure_cause;
 use crate::kernel::KernelInfo;
 use crate::policy::{Cutting, Plan, Schedule};
+use crate::reentry::InsideKernel;
 use crate::{Error, Result};
 
 /// Below this many operations, a loop ends sooner on the calling thread than other threads could join in.

@@ -4,10 +4,10 @@
 //! instruction set, and for a box one more that is proven for column-major views. A build with debug assertions has the
 //! first alone.
 
+use super::scratch::{self, Line};
 use super::walk::Patch;
 use crate::kernel::{Form, Proof};
 use crate::policy::LoopIndex;
-use crate::team::host_scratch::{self, Line};
 
 /// What a pattern does with one item of kernel `K`.
 pub(super) trait Step<I, K> {
@@ -46,10 +46,10 @@ pub(super) unsafe fn run<I: LoopIndex, E, K: crate::Kernel<I, E>, S: Step<I, K>>
     state: S::State,
 ) -> S::State {
     // SAFETY: only this call uses it.
-    let kernel = unsafe { crate::atomic::for_this_thread(kernel) };
+    let kernel = unsafe { crate::storage::scattered::for_this_thread(kernel) };
     // It goes to each loop as a parameter, which tells LLVM that it overlaps no view.
     // SAFETY: an item can neither launch nor release scratch.
-    let scratch = unsafe { host_scratch::lines(kernel.scratch_bytes()) };
+    let scratch = unsafe { scratch::lines(kernel.scratch_bytes()) };
     #[cfg(not(debug_assertions))]
     if patch.proven {
         if patch.walk.form == Form::RowMajor {

@@ -70,7 +70,7 @@ impl<'a> Walk<'a> {
             axes: domain.axes,
             order: domain.order,
             form,
-            proven: if form == Form::Checked { Default::default() } else { plan.positions_in(safe) },
+            proven: if form == Form::Checked { Default::default() } else { plan.positions_in(&safe.axes) },
             across,
             down,
             band: BAND,

@@ -5,11 +5,10 @@
 
 use einkorn_tree::{Level, Nested, NestedItem, Sequence};
 
-use super::{Crew, Mark};
+use super::{Crew, Mark, member_type};
 use crate::ir::{Binary, Label, Operand, Place, Scalar, Statement, Step, Type, Value};
 use crate::lower::builder::{count, reached, truth};
 use crate::lower::{Builder, Flow};
-use crate::{DeviceType, Thread};
 
 /// The items that a lane takes at once.
 const BATCH: usize = 4;
@@ -114,7 +113,7 @@ impl<'m> Builder<'m> {
         let outer = self.locals.clone();
         let body = |this: &mut Self| {
             if let Some(pattern) = &item.thread {
-                let thread = this.temporary(Thread::describe());
+                let thread = this.temporary(member_type(Level::Vector));
                 this.destructure(pattern, thread)?;
             }
             this.inline(&item.code, [index.clone()].into_iter().chain(before).collect())

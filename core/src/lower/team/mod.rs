@@ -17,11 +17,23 @@ mod reduce;
 
 use std::collections::HashMap;
 
+use einkorn_tree::Level;
+
 use super::call::{Invocation, Target};
 use super::{Builder, Flow, KernelSource};
-use crate::ir::{Label, Operand, Place, Record, Scalar, ScratchCapture, Statement, TeamCode, Type, Value};
-use crate::team::support::Scope;
-use crate::{DeviceType, PerTeam, PerThread, Team};
+use crate::ir::{
+    Label, Operand, Place, Record, RecordKind, Scalar, ScratchCapture, Statement, TeamCode, Type, Value,
+};
+
+/// The names by which the translator knows the types of scratch.
+pub(crate) const PER_TEAM: &str = "einkorn::PerTeam";
+pub(crate) const PER_THREAD: &str = "einkorn::PerThread";
+
+/// The type of a team, or of one of its threads.
+pub(crate) fn member_type(level: Level) -> Type {
+    let name = if level == Level::Team { "einkorn::Team" } else { "einkorn::Thread" };
+    Type::record::<&str>(name, RecordKind::Struct, [])
+}
 
 /// Who shares a loop, or runs some code together. The numbers are those of `team.hpp`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,13 +75,13 @@ pub(super) struct Teamwork {
 pub(super) fn describe(kernel: &mut KernelSource) -> Result<Option<TeamCode>, String> {
     let mut scratch = Vec::new();
     for (capture, held) in kernel.captures.iter_mut().enumerate() {
-        let is_scratch = |record: &&Record| [PerTeam::NAME, PerThread::NAME].contains(&record.name);
+        let is_scratch = |record: &&Record| [PER_TEAM, PER_THREAD].contains(&record.name);
         if let Some(record) = held.ty.as_record().filter(is_scratch) {
-            scratch.push(ScratchCapture { capture, per_thread: record.name == PerThread::NAME });
+            scratch.push(ScratchCapture { capture, per_thread: record.name == PER_THREAD });
             held.ty = Type::Record(Record { name: "view", ..record.clone() }.into());
         }
     }
-    match kernel.parameters[1] == Team::describe() {
+    match kernel.parameters[1] == member_type(Level::Team) {
         true => Ok(Some(TeamCode { scratch, ..TeamCode::default() })),
         false if scratch.is_empty() => Ok(None),
         false => Err("it uses scratch, which only a kernel over `Teams` has".to_owned()),

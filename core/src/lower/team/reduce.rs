@@ -10,8 +10,7 @@ use einkorn_tree::{self as tree, NestedItem};
 use super::loops::Nest;
 use crate::ir::{Binary, Operand, Place, RecordKind, Statement, Type, Value, ViewKind};
 use crate::lower::builder::count;
-use crate::lower::{Builder, Flow, ReductionSource};
-use crate::shadow::Slot;
+use crate::lower::{Builder, Flow, ReductionSource, Slot};
 
 /// A reducer's functions, and a pointer to it.
 struct Reducer<'a>(&'a ReductionSource, Operand);
