@@ -7,8 +7,8 @@ pub use crate::kernel::write::{anywhere, integer};
 pub use crate::kernel::{KernelInfo, Offset, Parts, Sweep};
 pub use crate::lower::Overload;
 pub use crate::shadow::{
-    Call, Describe, DeviceFrom, Operator, Receiver, any, called, constant, never, op, receiver, sides,
-    type_of, value_of,
+    Call, Describe, DeviceFrom, Operator, any, called, constant, never, op, receiver, sides, type_of,
+    value_of,
 };
 pub use crate::standard::{Standard, iterable, printable, same};
 pub use crate::storage::Binder;
@@ -40,7 +40,9 @@ pub mod companions {
         __callee0, __callee1, __callee2, __callee3, __callee4, __callee5, __callee6, __callee7, __callee8,
         __callee9, __callee10, __callee11, __callee12,
     };
-    pub use crate::standard::{ArrayMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _};
+    pub use crate::standard::{
+        ArrayMethods as _, ReadMethods as _, RowMethods as _, SharedMethods as _, ViewMethods as _,
+    };
     pub use crate::standard::{
         DefaultMethods as _, FloatMethods as _, IntegerMethods as _, IntoMethods as _, OptionMethods as _,
         OrderMethods as _, RealMethods as _, SignedMethods as _, UnsignedMethods as _,

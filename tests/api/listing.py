@@ -33,7 +33,8 @@ def signatures(page: str) -> Iterator[str]:
     for declaration in (match[2] for match in SIGNATURE.finditer(head) if match[1]):
         # A member starts a line that is indented once.
         folds = r"<summary.*?</summary>|</?(details|span)[^>]*>"
-        first, *members = MEMBER.split(re.sub(r"\n +// .*", "", re.sub(folds, "", declaration)))
+        plain = re.sub(r"\n +// .*", "", re.sub(folds, "", declaration))
+        first, *members = MEMBER.split(re.sub(r"(?<=,)\s*(?:<[^>]*>\s*)*(#\[\w+\])(?:\s|<[^>]*>)*", r"\n    \1 ", plain))
         yield text(first)
         yield from (f"    {text(member)}" for member in members)
     for section, body in zip(rest[::2], rest[1::2]):

@@ -113,3 +113,34 @@ impl std::ops::Mul<u64> for Metres {
         self.0
     }
 }
+
+#[device]
+trait Law {
+    fn strength(&self) -> f64 {
+        1.0
+    }
+}
+
+//~+ `#[inline]` => `#[host]`: `__host_strength` is not a member of trait
+#[device]
+impl Law for u8 {
+    #[inline]
+    fn strength(&self) -> f64 {
+        2.0
+    }
+}
+
+//~+ `fn strength(&self) -> f64 { 2.0 }` => `strength!();`: put the whole `impl` inside the macro
+#[rustfmt::skip]
+#[device]
+impl Law for u16 {
+    fn strength(&self) -> f64 { 2.0 }
+}
+
+//~ `allow(unused)` => `cfg(any())`: takes only lint attributes
+#[device]
+fn conditional_try(x: Option<u8>) -> Option<u8> {
+    #[allow(unused)]
+    x?;
+    x
+}

@@ -206,9 +206,9 @@ trait Lookalike: Sized {
     }
 }
 
-impl Lookalike for Shared<'_, f64, 1> {}
+impl Lookalike for ViewRef<'_, f64, 1> {}
 
-//~ `x.load(i)` => `*x.get_unchecked(i)`: call to unsafe function
-fn safe_method_with_an_unsafe_name(space: &Space, x: Shared<f64, 1>) -> Result<f64> {
-    space.parallel_reduce("", 0..9, Sum, kernel!(|i| x.load(i)))
+//~ `x[i]` => `*x.get_unchecked(i)`: call to unsafe function
+fn safe_method_with_an_unsafe_name(space: &Space, x: ViewRef<f64, 1>) -> Result<f64> {
+    space.parallel_reduce("", 0..9, Sum, kernel!(|i| x[i]))
 }

@@ -48,6 +48,7 @@ fn main() -> std::process::ExitCode {
         language::floats::CASES,
         language::functions::CASES,
         language::integers::CASES,
+        language::lookups::CASES,
         limits::CASES,
         locks::CASES,
         loops::CASES,

@@ -56,6 +56,7 @@ pub(crate) struct Builder<'m> {
     pub(super) cast_target: Option<Scalar>,
     pub(super) line: u32,
     pub(super) team: super::team::Teamwork,
+    pub(super) promoted: super::promoted::Promoted,
     labels: usize,
 }
 
@@ -77,6 +78,7 @@ impl<'m> Builder<'m> {
             cast_target: None,
             line: source.tree.line,
             team: Default::default(),
+            promoted: Default::default(),
             labels: 1,
         }
     }
@@ -108,6 +110,7 @@ impl<'m> Builder<'m> {
     }
 
     pub(super) fn emit(&mut self, statement: Statement) {
+        self.promoted.note_statement(&statement);
         self.statements.push(statement);
     }
 
@@ -162,6 +165,7 @@ impl<'m> Builder<'m> {
     }
 
     pub(super) fn address(&mut self, place: Place) -> Operand {
+        self.promoted.note_borrow(&place);
         self.compute(place.ty.clone().pointer(), Value::AddressOf(place))
     }
 

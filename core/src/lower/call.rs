@@ -8,7 +8,7 @@ use super::builder::reached;
 use super::place::Intent;
 use super::source::Source;
 use super::{Builder, Callee, Code, Flow, Module, Slot, Stop};
-use crate::ir::{Function, FunctionId, Operand, Place, RecordKind, Statement, Type};
+use crate::ir::{Function, FunctionId, Operand, Place, Record, RecordKind, Statement, Type};
 
 /// How many calls may lie inside one another.
 pub(super) const DEEPEST_CALL: usize = 64;
@@ -45,6 +45,7 @@ pub(super) struct Instance {
     pub(super) function: FunctionId,
     /// The type of its result, unless it never returns.
     result: Option<Type>,
+    stores_references: bool,
 }
 
 /// A closure. Its function takes a pointer to a record of the outer variables that it uses, or of their addresses.
@@ -141,16 +142,21 @@ impl Builder<'_> {
         let flow = patterns.try_for_each(|((pattern, _), place)| self.destructure(pattern, place));
         if let Err(Stop::Refused(reason)) =
             reached(flow.and_then(|()| self.expr(&code.body)).and_then(|value| self.give_back(value)))
-                .and_then(|_| self.end_team())
+                .and_then(|_| self.refuse_escapes())
+                .and_then(|()| self.end_team())
         {
             return Err(reason);
         }
         self.emit(Statement::Label(self.on_failure));
         self.emit(Statement::Return(false));
-        let Self { module, mut variables, statements: body, result, .. } = self;
+        let Self { module, mut variables, statements: body, result, promoted, .. } = self;
         variables[Function::RESULT.0].ty = result.clone().unwrap_or_else(|| Type::tuple([]));
         module.functions.push(Function { name: name.to_owned(), variables, parameters, body });
-        Ok(Instance { function: FunctionId(module.functions.len() - 1), result })
+        Ok(Instance {
+            function: FunctionId(module.functions.len() - 1),
+            result,
+            stores_references: promoted.stores_references,
+        })
     }
 
     pub(super) fn call(
@@ -211,7 +217,25 @@ impl Builder<'_> {
         self.call_target(target, arguments)
     }
 
+    /// Refuses an argument of the user's own type where another is declared, which a `Deref` has let through.
+    fn refuse_coercions(&self, target: Target, arguments: &[Operand]) -> Flow<()> {
+        let Target::Function(key) = target else { return Ok(()) };
+        for (declared, argument) in self.module.sources[&key].parameters.iter().zip(arguments) {
+            let mut found = argument.ty();
+            while let Type::Pointer(inner) = found {
+                found = Type::clone(&inner);
+            }
+            let path = declared.split('<').next().unwrap_or_default();
+            let is_declared = |name: &str| path.rsplit([':', '&', ' ']).next() == name.rsplit(':').next();
+            if found.as_record().is_some_and(|record| is_derived(record) && !is_declared(record.name)) {
+                return self.mismatch(&format!("a `{declared}`"), &found);
+            }
+        }
+        Ok(())
+    }
+
     fn call_target(&mut self, target: Target, arguments: Vec<Operand>) -> Flow<Operand> {
+        self.refuse_coercions(target, &arguments)?;
         let depths = self.depths(target);
         let arguments: Vec<Operand> =
             arguments.into_iter().zip(depths).map(|(value, depth)| self.conform(value, depth)).collect();
@@ -219,8 +243,9 @@ impl Builder<'_> {
             return self.inline_call(target, arguments);
         }
         let types = arguments.iter().map(Operand::ty).collect();
-        let Instance { function, result } =
+        let Instance { function, result, stores_references } =
             self.module.instantiate(target, types, None).map_err(Stop::Refused)?;
+        self.promoted.stores_references |= stores_references;
         let place = self.temporary(result.clone().unwrap_or_else(|| Type::tuple([])));
         self.emit(Statement::Call { function, arguments, result: place.local, on_failure: self.on_failure });
         if result.is_none() {
@@ -270,4 +295,8 @@ impl Builder<'_> {
         arguments.insert(0, self.address(closure));
         self.call_target(Target::Closure(position), arguments)
     }
+}
+
+fn is_derived(record: &Record) -> bool {
+    matches!(record.kind, RecordKind::Struct | RecordKind::Enum(_)) && record.name != "tuple"
 }

@@ -8,6 +8,9 @@ use crate::{DeviceCopy, DeviceType};
 
 pub(crate) fn array_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
     let array = &call.receiver;
+    if !matches!(array.ty, Type::Array(..)) {
+        return builder.mismatch("an array", &array.ty);
+    }
     match (call.name, call.arguments.as_slice()) {
         ("len", []) => Ok(count(array.parts())),
         ("is_empty", []) => Ok(truth(array.parts() == 0)),
@@ -55,6 +58,9 @@ pub(crate) fn conversion<T: DeviceType>(builder: &mut Builder<'_>, call: Invocat
 }
 
 pub(crate) fn unwrap(builder: &mut Builder<'_>, call: Invocation<'_>) -> Flow<Operand> {
+    if call.receiver.ty.as_record().is_none_or(|record| record.name != "Option") {
+        return builder.mismatch("an option", &call.receiver.ty);
+    }
     let tag = Operand::Copy(call.receiver.part(0));
     let none = builder.binary(Binary::Eq, tag, Operand::Literal(Scalar::U8, 0));
     builder.panic_if(none, "called `Option::unwrap()` on a `None` value")?;

@@ -17,6 +17,7 @@ mod limits;
 mod methods;
 mod pattern;
 mod place;
+mod promoted;
 mod sequence;
 mod slots;
 mod source;

@@ -93,8 +93,13 @@ impl Builder<'_> {
                 fields.iter().try_fold(element, |place, name| self.field(place, name))
             }
             ExprKind::Row(base, axes, mutable) => self.row(base, axes, *mutable, expr.line),
-            ExprKind::Constant(slot) => self.constant(*slot).map(|value| self.held(value)),
-            _ => self.expr(expr).map(|value| self.spill(value)),
+            kind => {
+                let value = self.expr(expr)?;
+                let place =
+                    if matches!(kind, ExprKind::Constant(_)) { self.held(value) } else { self.spill(value) };
+                self.promoted.note_temporary(expr, &place);
+                Ok(place)
+            }
         }
     }
 

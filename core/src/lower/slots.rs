@@ -45,6 +45,8 @@ pub(crate) enum Slot {
 pub struct Slots {
     pub(crate) entries: Vec<Slot>,
     pub(crate) tree: &'static [u8],
+    /// The names of a function's parameters' types.
+    pub(crate) parameters: Vec<&'static str>,
     /// Whether the body's crate checks for overflow.
     pub(crate) debug_assertions: bool,
     /// The function that the host calls, if it is not the one that this body belongs to.

@@ -11,6 +11,7 @@ pub(super) struct Source {
     pub(super) tree: tree::Function,
     pub(super) file: &'static str,
     pub(super) slots: Vec<Slot>,
+    pub(super) parameters: Vec<&'static str>,
     pub(super) debug_assertions: bool,
     /// The captures to which the host has already applied their index and fields.
     pub(super) picked: Vec<tree::Local>,
@@ -34,6 +35,7 @@ impl Source {
             tree,
             file,
             slots: slots.entries,
+            parameters: slots.parameters,
             debug_assertions: slots.debug_assertions,
             picked: Vec::new(),
         })

@@ -52,6 +52,10 @@ impl Slots {
         self.push(Slot::Callee(D::CALLEE))
     }
 
+    pub fn parameter<T>(&mut self, _type: PhantomData<T>) {
+        self.parameters.push(type_name::<T>());
+    }
+
     pub fn tree(&mut self, tree: &'static [u8], debug_assertions: bool) {
         (self.tree, self.debug_assertions) = (tree, debug_assertions);
     }

@@ -9,4 +9,4 @@ pub use numbers::{
     DefaultMethods, FloatMethods, IntegerMethods, IntoMethods, OrderMethods, RealMethods, SignedMethods,
     UnsignedMethods,
 };
-pub use views::{ArrayMethods, RowMethods, SharedMethods, ViewMethods, iterable, printable};
+pub use views::{ArrayMethods, ReadMethods, RowMethods, SharedMethods, ViewMethods, iterable, printable};

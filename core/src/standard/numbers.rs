@@ -47,14 +47,12 @@ macro_rules! widths {
 
 widths!(i8 u8; i16 u16; i32 u32 f32; i64 u64 f64; isize usize;);
 
-/// Lets the methods be found on a number, on references to one, and by a path such as `T::sqrt`.
+/// Lets the methods be found on a number, and by a path such as `T::sqrt`. On a reference they come after a trait's
+/// methods that take `&self`, as they do on the host.
 macro_rules! found {
     ($($methods:ident: $bound:ident;)*) => {$(
         impl<T: $bound> $methods<T> for T {}
         impl<T: $bound> $methods<T> for Receiver<T> {}
-        impl<T: $bound> $methods<T> for Receiver<&T> {}
-        impl<T: $bound> $methods<T> for Receiver<&&T> {}
-        impl<T: $bound> $methods<T> for Receiver<&mut T> {}
     )*};
 }
 
@@ -74,11 +72,8 @@ pub trait OrderMethods<T>: Sized {
     }
 }
 
-// A reference to an integer is `Ord` itself, so its `min` is another function, which returns a reference.
 impl<T: Number> OrderMethods<T> for T {}
 impl<T: Number> OrderMethods<T> for Receiver<T> {}
-impl<T: Real> OrderMethods<T> for Receiver<&T> {}
-impl<T: Real> OrderMethods<T> for Receiver<&mut T> {}
 
 pub trait RealMethods<T>: Sized {
     companions! { Floats:

@@ -21,6 +21,11 @@ pub trait ViewMethods<T: 'static, const RANK: usize, M>: Sized {
         fn __device_extents() -> [usize; RANK];
         fn __device_len() -> usize;
         fn __device_is_empty() -> bool;
+    }
+}
+
+pub trait ReadMethods<T: 'static, const RANK: usize, M>: Sized {
+    companions! { Views:
         fn __device_view() -> ViewRef<'static, T, RANK, M>;
     }
     companions! { Views:
@@ -57,21 +62,27 @@ macro_rules! views {
 
 views! {
     ViewMethods: ViewRef ViewMut Shared SharedUnchecked;
+    ReadMethods: ViewRef ViewMut;
     RowMethods: ViewMut;
     SharedMethods: Shared SharedUnchecked;
 }
 
-pub trait ArrayMethods<T>: Sized {
-    companions! { Arrays:
-        fn __device_len() -> usize;
-        fn __device_is_empty() -> bool;
-        fn __device_swap(usize, usize) -> ();
+/// They are found on the slice, as the host's are, and so after the methods that a trait gives an array.
+pub trait ArrayMethods {
+    fn __device_len(&self) -> Call<usize, Arrays> {
+        never()
+    }
+
+    fn __device_is_empty(&self) -> Call<bool, Arrays> {
+        never()
+    }
+
+    fn __device_swap(&self, _: usize, _: usize) -> Call<(), Arrays> {
+        never()
     }
 }
 
-impl<T, const N: usize> ArrayMethods<T> for Receiver<[T; N]> {}
-impl<T> ArrayMethods<T> for Receiver<[T]> {}
-through_references!(ArrayMethods [T,] [T]);
+impl<T> ArrayMethods for [T] {}
 
 /// What a `for` loop can run over, besides ranges.
 #[diagnostic::on_unimplemented(

@@ -197,5 +197,5 @@ pub(super) fn attributes(expr: &Expr) -> &[syn::Attribute] {
         };
     }
     of!(Array Assign Binary Block Break Call Cast Closure Const Continue Field ForLoop If Index Lit Loop Macro Match
-        MethodCall Paren Path Reference Repeat Return Struct Tuple Unary Unsafe While)
+        MethodCall Paren Path Reference Repeat Return Struct Try Tuple Unary Unsafe While)
 }

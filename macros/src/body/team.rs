@@ -1,7 +1,7 @@
 //! Nested loops: `for_each`, `reduce` and `scan` on a team, or on one of its threads.
 //!
 //! They are recognised by their syntax, so a team is a variable that can only be called on or handed to a function.
-//! [`crate::kernel::Nest`] applies the write rule to each loop.
+//! [`Nest`] applies the write rule to each loop.
 
 use std::collections::HashMap;
 

@@ -146,7 +146,12 @@ impl Function {
             };
             ours!(span=> let #ty = __ek::type_of(&#value);)
         });
-        ours!(span=> { #imports #(#types)* __ek::Call::new(move |__slots| { #first #describe }) })
+        let declared =
+            (0..self.signature.inputs.len()).map(|position| hidden("type", position, span).tokens());
+        ours!(span=> {
+            #imports #(#types)*
+            __ek::Call::new(move |__slots| { #first #(__slots.parameter(#declared);)* #describe })
+        })
     }
 }
 
@@ -169,7 +174,7 @@ fn check(signature: &Signature) -> Result<()> {
     }
 }
 
-fn conditions(attributes: &[Attribute]) -> Vec<Attribute> {
+pub(super) fn conditions(attributes: &[Attribute]) -> Vec<Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect()
 }
 

@@ -4,9 +4,10 @@ mod companion;
 mod operators;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Attribute, Error, Generics, Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, TraitItem, Visibility,
+    Attribute, Error, Generics, Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, Signature, TraitItem,
+    Visibility,
 };
 
 use companion::Function;
@@ -64,6 +65,17 @@ fn marker() -> TokenStream {
     quote!(#[doc(hidden)] fn __this_impl_needs_the_device_attribute())
 }
 
+/// The member that stands for a `#[host]` method, so that an impl can have one only where its trait has.
+fn host_marker(attributes: &[Attribute], signature: &Signature) -> TokenStream {
+    let name = format_ident!("__host_{}", signature.ident, span = signature.ident.span());
+    let conditions = companion::conditions(attributes);
+    quote!(#(#conditions)* #[doc(hidden)] #[allow(non_snake_case)] fn #name())
+}
+
+fn is_for_host(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("host"))
+}
+
 /// Rewrites the methods into their native form, and returns their companions.
 fn companions(item: &mut ItemImpl, visibility: Option<&Visibility>) -> Result<Vec<ImplItem>> {
     let parameters = type_parameters(&item.generics);
@@ -105,14 +117,29 @@ fn default(mut item: ItemImpl) -> Result<TokenStream> {
 }
 
 fn implementation(mut item: ItemImpl) -> Result<TokenStream> {
-    let companions = companions(&mut item, None)?;
-    if item.trait_.is_some() {
-        let marker = marker();
-        require_operators(&mut item.generics);
-        item.items.extend(companions.into_iter().chain([ImplItem::Verbatim(quote!(#marker {}))]));
-        return Ok(item.into_token_stream());
+    if item.trait_.is_none() {
+        let companions = companions(&mut item, None)?;
+        return Ok(with_inherent(&item, &companions));
     }
-    Ok(with_inherent(&item, &companions))
+    let mut markers = vec![marker()];
+    for member in &item.items {
+        match member {
+            ImplItem::Fn(method) if is_for_host(&method.attrs) => {
+                markers.push(host_marker(&method.attrs, &method.sig))
+            }
+            ImplItem::Macro(call) => {
+                let message =
+                    "`#[device]` cannot see what a macro writes; put the whole `impl` inside the macro";
+                return Err(Error::new_spanned(call, message));
+            }
+            _ => {}
+        }
+    }
+    let companions = companions(&mut item, None)?;
+    require_operators(&mut item.generics);
+    item.items.extend(companions);
+    item.items.extend(markers.iter().map(|marker| ImplItem::Verbatim(quote!(#marker {}))));
+    Ok(item.into_token_stream())
 }
 
 fn with_inherent(item: &ItemImpl, companions: &[ImplItem]) -> TokenStream {
@@ -127,16 +154,18 @@ fn declaration(mut item: ItemTrait) -> Result<TokenStream> {
     let mut companions = Vec::new();
     for member in &mut item.items {
         match member {
-            TraitItem::Fn(method)
-                if !method.attrs.iter().any(|attribute| attribute.path().is_ident("host")) =>
-            {
+            TraitItem::Fn(method) if !is_for_host(&method.attrs) => {
                 companions.push(match &mut method.default {
                     Some(body) => Function::walk(&mut method.attrs, &mut method.sig, body, &parameters, 0)?
                         .method_companion(&syn::Visibility::Inherited, true),
                     None => companion::required(&method.attrs, &method.sig)?,
                 });
             }
-            TraitItem::Fn(method) => _ = take_host_mark(&mut method.attrs),
+            TraitItem::Fn(method) => {
+                take_host_mark(&mut method.attrs);
+                let marker = host_marker(&method.attrs, &method.sig);
+                companions.push(quote!(#marker where Self: ::core::marker::Sized {}));
+            }
             TraitItem::Type(associated) => operators::add_operator_bounds(&mut associated.bounds),
             _ => {}
         }

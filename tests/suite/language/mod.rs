@@ -46,6 +46,7 @@ pub(crate) mod failures;
 pub(crate) mod floats;
 pub(crate) mod functions;
 pub(crate) mod integers;
+pub(crate) mod lookups;
 
 use einkorn::prelude::*;
 
