@@ -89,13 +89,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let time = f64::from(steps) * RATIO * h * h;
     let compare = kernel!(|[i, j]| {
         let (x, y) = (j as f64 * h, i as f64 * h);
-        ((u[[i, j]] - exact(x, y, time)).abs(), (u[[i, j]] - exact(x, y, 0.0)).abs())
+        let value = u[[i, j]];
+        ((value - exact(x, y, time)).abs(), (value - exact(x, y, 0.0)).abs(), value.is_finite())
     });
-    let (error, change) = space.parallel_reduce("error", interior(), (Max, Max), compare)?;
+    let (error, change, finite) = space.parallel_reduce("error", interior(), (Max, Max, All), compare)?;
     // To leading order, a mode of wave number k decays at a rate that is wrong by under (k h)² / 10 of itself.
     let allowed = change * (74.0 * PI * PI * h * h) / 10.0 + 1e-13;
     println!("largest error {error:.2e}, allowed {allowed:.2e}");
-    if error > allowed || !(change > 0.0 && change.is_finite()) {
+    if error > allowed || change <= 0.0 || !finite {
         return Err("the result is not the exact solution".into());
     }
     if steps > 1 {

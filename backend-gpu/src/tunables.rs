@@ -35,7 +35,7 @@ pub(crate) const CROSSED_ROW_THREADS: u32 = 8;
 
 /// A reduction's grid, as a multiple of the blocks that the device holds at once.
 pub(crate) const REDUCTION_WAVES: u64 = 4;
-/// A light reduction stays in one block, and so needs no atomics, up to this many slots a thread.
+/// A light reduction stays in one block, and so waits for no other, up to this many slots a thread.
 pub(crate) const ONE_BLOCK_SLOTS: u64 = 2;
 
 /// The bytes of values that a thread of a scan takes at once.

@@ -157,7 +157,6 @@ EK_DEVICE void await_turn() {}
 EK_DEVICE bool opaque(bool value) { return value; }
 
 // Other streams and the host do run at the same time, so fences and atomics are the processor's own.
-inline void fence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void fence_device() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void fence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 

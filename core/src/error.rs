@@ -48,12 +48,14 @@ pub enum Error {
     },
     /// A work item tried something that waits for work items.
     #[error("cannot {operation} from inside a kernel")]
+    #[non_exhaustive]
     InsideKernel {
         /// What was attempted.
         operation: &'static str,
     },
     /// A view's extents describe more bytes than an address can span.
     #[error("view `{label}` is too large: extents {extents:?} of {element_bytes}-byte elements overflow")]
+    #[non_exhaustive]
     ExtentOverflow {
         /// The view's label.
         label: String,
@@ -66,6 +68,7 @@ pub enum Error {
     #[error(
         "`{destination}` has extents {destination_extents:?}, but `{source_label}` has {source_extents:?}"
     )]
+    #[non_exhaustive]
     ShapeMismatch {
         /// The label of the array to be written.
         destination: String,
@@ -98,6 +101,7 @@ pub enum Error {
     },
     /// A kernel captures a view that the space it was launched on cannot reach.
     #[error("kernel `{kernel}` on {space} cannot reach view `{view}`, which is in {memory} memory")]
+    #[non_exhaustive]
     Unreachable {
         /// The kernel's label.
         kernel: String,
@@ -110,6 +114,7 @@ pub enum Error {
     },
     /// An index list holds an index twice, so two work items would race.
     #[error("index list `{label}` has {index} at both place {} and place {}", places[0], places[1])]
+    #[non_exhaustive]
     DuplicateIndex {
         /// The list's label.
         label: String,

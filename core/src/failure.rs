@@ -40,12 +40,10 @@ fn fail(cause: Cause) -> ! {
 pub(crate) fn failure_cause(payload: Box<dyn Any + Send>) -> (Option<crate::SourceLocation>, Cause) {
     match payload.downcast::<(crate::SourceLocation, Cause)>() {
         Ok(known) => (Some(known.0), known.1),
-        Err(other) => {
-            let text = other
-                .downcast_ref::<&str>()
-                .copied()
-                .or_else(|| other.downcast_ref::<String>().map(|text| &**text));
-            (None, Cause::Panic(text.unwrap_or("the item panicked").to_owned()))
-        }
+        Err(other) => (None, Cause::Panic(panic_text(&*other).unwrap_or("the item panicked").to_owned())),
     }
+}
+
+pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> Option<&str> {
+    payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str))
 }

@@ -5,44 +5,54 @@
 // The macros name this crate from outside.
 extern crate self as einkorn_core;
 
-#[doc(hidden)]
-#[path = "private.rs"]
-pub mod __private;
-pub mod algorithm;
-pub mod atomic;
-pub mod backend;
+// The modules go from the bottom up, which also puts a type's own methods first in its documentation.
 mod error;
 mod failure;
 mod identity;
 #[doc(hidden)]
 pub mod ir;
-#[allow(missing_docs, reason = "what the macros call is public only to them")]
-mod kernel;
-mod launch;
-mod loan;
-#[allow(missing_docs, reason = "what the macros call is public only to them")]
-mod lower;
-mod managed;
-mod math;
-mod memory;
-mod offset;
-mod pack;
-mod policy;
-mod reduce;
 mod reentry;
+
 pub mod settings;
-#[allow(missing_docs, reason = "what the macros call is public only to them")]
-mod shadow;
-mod shared;
-mod space;
-#[allow(missing_docs, reason = "what the macros call is public only to them")]
-mod standard;
-mod storage;
-mod team;
 pub mod tools;
+
+pub mod backend;
+mod memory;
+
+mod storage;
 #[allow(missing_docs, reason = "what the macros call is public only to them")]
 mod value;
 mod view;
+
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
+mod lower;
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
+mod shadow;
+
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
+mod kernel;
+mod math;
+mod pack;
+mod policy;
+mod reduce;
+
+mod launch;
+mod space;
+
+mod loan;
+mod managed;
+mod offset;
+mod shared;
+#[allow(missing_docs, reason = "what the macros call is public only to them")]
+mod standard;
+
+pub mod algorithm;
+pub mod atomic;
+mod team;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 
 pub use backend::device::TeamLimits;
 pub use einkorn_macros::{Capture, DeviceCopy, device, kernel};

@@ -11,7 +11,9 @@ use crate::backend::{Accessibility, Allocation, Memory, Transfer};
 /// # Safety
 ///
 /// [`handle`](Self::handle) must return the same memory every time.
-pub unsafe trait MemorySpace: Clone + Debug + Send + Sync + 'static {
+pub unsafe trait MemorySpace:
+    Placement<Target = Self> + Clone + Debug + Send + Sync + 'static
+{
     /// The allocator behind this space.
     fn handle(&self) -> &Memory;
 

@@ -11,7 +11,7 @@ use crate::kernel::pick::{OnDevice, Source};
 use crate::kernel::write::Anywhere;
 use crate::storage::{Access, Binder, RawView};
 use crate::value::{AnyBits, Encoder};
-use crate::view::InMemory;
+use crate::view::{InMemory, shape_and_copy};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may load and store, by value. Made by [`View::shared`].
@@ -62,45 +62,9 @@ constructors!([M] View<T, RANK, M> => M, [M] ViewMut<'_, T, RANK, M> => M, [] Ma
 
 macro_rules! handles {
     ($($handle:ident: $element:ident, |$place:ident, $value:ident| $load:expr, $store:expr;)*) => {$(
-        impl<T, const RANK: usize, M> Clone for $handle<'_, T, RANK, M> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T, const RANK: usize, M> Copy for $handle<'_, T, RANK, M> {}
-
-        impl<T, const RANK: usize, M> std::fmt::Debug for $handle<'_, T, RANK, M> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($handle)).field("label", self.raw.label()).field("extents", &self.raw.extents).finish()
-            }
-        }
+        shape_and_copy!($handle);
 
         impl<T: $element, const RANK: usize, M> $handle<'_, T, RANK, M> {
-            /// The number of indices along each axis.
-            #[inline(always)]
-            pub fn extents(&self) -> [usize; RANK] {
-                self.raw.extents
-            }
-
-            /// The number of indices along `axis`. It panics unless `axis < RANK`.
-            #[inline(always)]
-            pub fn extent(&self, axis: usize) -> usize {
-                self.raw.extents[axis]
-            }
-
-            /// The number of elements.
-            #[inline(always)]
-            pub fn len(&self) -> usize {
-                self.raw.extents.iter().product()
-            }
-
-            /// Whether there are no elements.
-            #[inline(always)]
-            pub fn is_empty(&self) -> bool {
-                self.raw.extents.contains(&0)
-            }
-
             /// In device code, reads an element.
             #[inline(always)]
             #[track_caller]

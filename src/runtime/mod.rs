@@ -34,7 +34,8 @@ pub fn initialize(settings: Settings) -> Result<Runtime> {
 /// The running backends. Several runtimes can live in one process, at once or in turn.
 ///
 /// Dropping a runtime finalizes it, and prints the error that [`finalize`](Self::finalize) would have
-/// returned. Its spaces and views can then still be dropped, but using them is an error.
+/// returned. Its spaces and views can then still be dropped, and views in plain host memory can still be indexed.
+/// Launches, copies and allocations are errors.
 #[must_use = "dropping a runtime finalizes it"]
 pub struct Runtime {
     started: Started,

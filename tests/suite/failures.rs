@@ -2,7 +2,7 @@
 
 use einkorn::prelude::*;
 use einkorn::{Cause, DefaultSpace, Error, IndexList, KernelFailure, Result};
-use einkorn_tests::{Fixture, cases};
+use einkorn_tests::{Backend, Fixture, cases};
 
 cases![
     a_loop_names_the_view_and_the_line,
@@ -11,6 +11,10 @@ cases![
     a_reduction_gives_no_result,
     a_scan_ends_whichever_kernel_fails,
     a_launch_after_finalize_is_refused,
+    a_failed_item_of_a_scan_receives_nothing,
+    copies_run_while_a_failure_waits.only(Backend::is_device),
+    every_thread_whose_launch_is_skipped_hears_of_it.only(Backend::is_device),
+    an_event_reports_an_inherited_failure.only(Backend::is_device),
 ];
 
 /// The failure from a launch, or from the wait after it.
@@ -117,5 +121,64 @@ fn a_launch_after_finalize_is_refused(fixture: &Fixture) -> Result<()> {
     for launch in launches {
         assert_eq!(launch.unwrap_err().to_string(), "cannot launch `late`: the runtime has been finalized");
     }
+    Ok(())
+}
+
+fn a_failed_item_of_a_scan_receives_nothing(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut received = View::<u32, 1>::zeros(space, "received", [9000])?;
+    for bad in [0, 77, 8999] {
+        received.fill(0)?;
+        let count = kernel!(|i| {
+            assert!(i != bad);
+            1_u32
+        });
+        let receive = kernel!(|i, _: u32| received[i] = 1);
+        failure(space, space.parallel_scan("scan", 0..9000, Sum, count, receive));
+        assert_eq!(received.get(bad)?, 0);
+    }
+    Ok(())
+}
+
+/// Leaves a failure that nothing has waited for.
+fn spoil(space: &DefaultSpace, x: &mut View<u32, 1>) -> Result<()> {
+    space.parallel_for("overrun", 0..x.len() + 1, kernel!(|i| x[i] = 1))
+}
+
+fn copies_run_while_a_failure_waits(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let numbers = [1_u64, 2, 3, 4, 5, 6, 7, 8];
+    let (mut x, mut grown) =
+        (View::zeros(space, "x", [4])?, View::from_shape_slice(space, "y", [4, 2], &numbers)?);
+    spoil(space, &mut x)?;
+    grown.resize([4, 3])?;
+    let fives = View::full(space, "fives", [3], 5_u64)?;
+    assert_eq!(failure(space, Ok(())).kernel, "overrun");
+    assert_eq!((grown.to_vec()?, fives.to_vec()?), (vec![1, 2, 0, 3, 4, 0, 5, 6, 0, 7, 8, 0], vec![5; 3]));
+    Ok(())
+}
+
+fn every_thread_whose_launch_is_skipped_hears_of_it(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (mut x, mut y) = (View::zeros(space, "x", [4])?, View::<u32, 1>::zeros(space, "y", [4])?);
+    let fence_elsewhere = || std::thread::scope(|scope| scope.spawn(|| space.fence("other")).join().unwrap());
+    std::thread::scope(|scope| scope.spawn(|| spoil(space, &mut x)).join().unwrap())?;
+    space.parallel_for("skipped", 0..4, kernel!(|i| y[i] = 1))?;
+    assert!(matches!(fence_elsewhere(), Err(Error::Kernel(_))));
+    fence_elsewhere()?;
+    assert!(matches!(y.to_vec(), Err(Error::Kernel(failure)) if failure.kernel == "overrun"));
+    assert_eq!(y.to_vec()?, [0; 4]);
+
+    // A launch that came before the failure has run.
+    space.parallel_for("earlier", 0..4, kernel!(|i| y[i] = 2))?;
+    std::thread::scope(|scope| scope.spawn(|| failure(space, spoil(space, &mut x))).join().unwrap());
+    assert_eq!(y.to_vec()?, [2; 4]);
+    Ok(())
+}
+
+fn an_event_reports_an_inherited_failure(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let (other, mut x) = (space.new_instance()?, View::zeros(space, "x", [4])?);
+    let mut y = View::<u32, 1>::zeros(&other, "y", [4])?;
+    spoil(space, &mut x)?;
+    let waited =
+        other.parallel_for("reader", 0..4, kernel!(|i| y[i] = x[i])).and_then(|()| other.event()?.wait());
+    assert!(matches!(waited, Err(Error::Kernel(_))), "{waited:?}");
     Ok(())
 }

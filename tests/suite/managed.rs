@@ -8,6 +8,7 @@ use einkorn::{DefaultSpace, Result};
 use einkorn_tests::{Backend, Fixture, cases};
 
 cases![
+    one_element_starts_on_the_host,
     transfers_are_least,
     slices_keep_their_own_state,
     resizing,
@@ -184,5 +185,11 @@ fn copies_of_a_handle_stay_in_one_memory(Fixture { runtime, space, .. }: &Fixtur
     );
     add()?;
     assert_eq!(a.to_vec()?, [11, 1, 1, 1]);
+    Ok(())
+}
+
+fn one_element_starts_on_the_host(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let single = ManagedView::from_slice(space, "single", &[7])?;
+    assert_eq!((single.read()?, single.transfers().count), (&[7][..], 0));
     Ok(())
 }

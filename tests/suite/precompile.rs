@@ -17,6 +17,7 @@ cases![
     each_kernel_is_compiled_once_and_none_runs.only(Backend::is_device),
     threads_compile_at_once.only(Backend::is_device),
     nothing_takes_a_skipped_launch_for_one_that_ran.only(Backend::is_device),
+    a_managed_view_keeps_its_values.only(Backend::is_device),
     other_threads_carry_on.only(Backend::is_device),
     an_error_or_a_panic_ends_the_dry_run.only(Backend::is_device),
     another_process_fills_a_cache_that_is_moved.only(Backend::is_device),
@@ -169,5 +170,14 @@ fn another_process_fills_a_cache_that_is_moved(fixture: &Fixture) -> Result<()> 
     let Fixture { space, .. } = &fixture.with(|settings| settings.cache_dir(&here).tool(watcher.clone()))?;
     assert_eq!(step(space, &mut View::zeros(space, "x", [30])?)?, 60);
     assert_eq!(watcher.seen.lock().unwrap().kernels, [("count".to_owned(), true), ("sum".to_owned(), true)]);
+    Ok(())
+}
+
+fn a_managed_view_keeps_its_values(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let table = ManagedView::from_shape_slice(space, "table", [4, 2], &[1_u32, 2, 3, 4, 5, 6, 7, 8])?;
+    let column = table.subview::<1>((.., 0))?;
+    let sum = || space.parallel_reduce("sum", 0..4, Sum, kernel!(|i| column[i]));
+    space.precompile(|| sum().map(drop))?;
+    assert_eq!(sum()?, 16);
     Ok(())
 }

@@ -18,6 +18,7 @@ cases![
     threads_replay_on_one_instance,
     a_failure_names_the_replay_that_met_it,
     the_arena_may_grow_and_go,
+    large_scratch_may_shrink,
     the_runtime_may_be_finalized_inside,
 ];
 
@@ -257,5 +258,21 @@ fn the_runtime_may_be_finalized_inside(fixture: &Fixture) -> Result<()> {
     })?;
     assert!(matches!(late, Err(Error::Finalized { operation: "launch", .. })), "{late:?}");
     assert!(matches!(space.replay("after", || Ok(())), Err(Error::Finalized { operation: "replay", .. })));
+    Ok(())
+}
+
+fn large_scratch_may_shrink(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut total = Words::zeros(space, "total", [1])?;
+    space.replay("shrink", || {
+        [60_000, 52_000].into_iter().try_for_each(|bytes: usize| {
+            let mut line = Scratch::<u8, 1>::per_team([bytes]);
+            let add = kernel!(|_: Team, m| {
+                line[bytes - 1] = 1;
+                total[m] += line[bytes - 1] as u64;
+            });
+            space.parallel_for("add", Teams::new(1), add)
+        })
+    })?;
+    assert_eq!(total.to_vec()?, [2]);
     Ok(())
 }

@@ -7,6 +7,7 @@ use einkorn_tests::{Fixture, cases};
 cases![
     histograms_of_every_size,
     forces_and_their_energy,
+    beside_a_reduction_of_single_bytes,
     strided_and_narrow_views_in_one_struct,
     both_kernels_of_a_scan,
     handles_in_a_pack,
@@ -163,5 +164,17 @@ fn launches_from_several_threads(Fixture { space, .. }: &Fixture) -> Result<()> 
         threads.into_iter().try_for_each(|thread| thread.join().expect("a launch does not panic"))
     })?;
     assert_eq!(bins.to_vec()?, [24_000; 4]);
+    Ok(())
+}
+
+fn beside_a_reduction_of_single_bytes(Fixture { space, .. }: &Fixture) -> Result<()> {
+    let mut bins = View::<u32, 1>::zeros(space, "bins", [16])?;
+    let counts = bins.scatter();
+    let count = kernel!(|i| {
+        counts.add(i % 16, 1);
+        true
+    });
+    assert!(space.parallel_reduce("all", einkorn::Tuned::new(0..1 << 16).threads([1024]), All, count)?);
+    assert_eq!(bins.to_vec()?, [1 << 12; 16]);
     Ok(())
 }

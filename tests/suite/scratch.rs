@@ -16,6 +16,7 @@ cases![
     launches_from_two_threads_keep_their_scratch,
     two_instances_keep_their_scratch.only(|backend| backend.is_device()),
     misuse_is_refused,
+    one_release_frees_every_thread.only(|backend| backend.is_host()),
 ];
 
 fn pieces_are_aligned_and_apart(Fixture { space, .. }: &Fixture) -> Result<()> {
@@ -240,5 +241,16 @@ fn misuse_is_refused(Fixture { space, .. }: &Fixture) -> Result<()> {
         let message = result.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
+    Ok(())
+}
+
+fn one_release_frees_every_thread(Fixture { space, .. }: &Fixture) -> Result<()> {
+    assert_eq!(mismatches(space, 64, [1 << 14, 64], 1)?, 0);
+    // By now the workers are asleep.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    assert!(space.release_scratch()? >= 8 << 14);
+    assert_eq!(space.release_scratch()?, 0);
+    assert_eq!(mismatches(space, 64, [8, 8], 2)?, 0);
+    assert!(space.release_scratch()? < 8 << 14);
     Ok(())
 }

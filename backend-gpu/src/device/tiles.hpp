@@ -16,32 +16,35 @@ struct Column {
     Position first;
     u32 count, lane;
     Value* rows;
+    // A bit for each item that has failed, and so receives nothing.
+    u32 failed = 0;
 
     // A spare value after each row spreads the rows over the banks.
     EK_DEVICE Value& place(u32 k) const {
         return ITEMS == 1 ? *rows : rows[k * (WARP + WARP / ITEMS) + lane + lane / ITEMS];
     }
 
-    template <bool RECEIVES, bool PROVEN, u32 N> EK_DEVICE void run(u32 from, const Point (&points)[N]) const {
+    template <bool RECEIVES, bool PROVEN, u32 N> EK_DEVICE void run(u32 from, const Point (&points)[N]) {
         Value values[N];
         if constexpr (RECEIVES) {
             EK_UNROLL
             for (u32 k = 0; k < N; ++k) values[k] = place(from + k);
             EK_UNROLL
             for (u32 k = 0; k < N; ++k) {
+                if (!PROVEN && (failed >> (from + k) & 1)) continue;
                 begin_item(code.worker, domain, points[k]);
                 code.receive<PROVEN>(index_of(domain, points[k]), values[k].inner);
             }
         } else {
-            evaluate<PROVEN>(code, domain, points, values);
+            failed |= evaluate<PROVEN>(code, domain, points, values) << from;
             EK_UNROLL
             for (u32 k = 0; k < N; ++k) place(from + k) = values[k];
         }
     }
 
     // Runs N items in the proven form, if there are that many and all may.
-    template <bool RECEIVES, u32 N> EK_DEVICE bool run_proven(u32 from) const {
-        if (from + N > count) return false;
+    template <bool RECEIVES, u32 N> EK_DEVICE bool run_proven(u32 from) {
+        if (from + N > count || (RECEIVES && failed != 0)) return false;
         Point points[N];
         locate(domain, 0, first + from * WARP, points[0]);
         bool proven = is_proven(domain, points[0]);
@@ -58,7 +61,7 @@ struct Column {
         return proven;
     }
 
-    template <bool RECEIVES> EK_DEVICE void run_all() const {
+    template <bool RECEIVES> EK_DEVICE void run_all() {
         constexpr u32 FEW = BATCH < 4 ? BATCH : 4;
         if constexpr (BATCH > FEW) {
             if (run_proven<RECEIVES, BATCH>(0)) return;
@@ -95,7 +98,7 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
     Value* rows = ITEMS == 1 ? &own : of_warps + warps + warp * WARP * (ITEMS + 1);
     Value* row = ITEMS == 1 ? &own : rows + lane * (ITEMS + 1);
     const u32 in_column = (in_warp + WARP - 1 - lane) / WARP;
-    const Column column{code, domain, start + warp * WARP * ITEMS + lane, in_column, lane, rows};
+    Column column{code, domain, start + warp * WARP * ITEMS + lane, in_column, lane, rows};
 
     column.run_all<false>();
     EK_NO_UNROLL

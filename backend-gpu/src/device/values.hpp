@@ -45,11 +45,13 @@ EK_DEVICE void combine(Code& code, Value& to, const Value& earlier, const Value&
     }
 }
 
-// Runs the items. All the bodies come before the first lift, so that their loads are in flight together.
+// Runs the items. All the bodies come before the first lift, so that their loads are in flight together. It returns a
+// bit for each item that has failed.
 template <bool PROVEN, u32 N>
-EK_DEVICE void evaluate(Code& code, const Domain& domain, const Point (&points)[N], Value (&values)[N]) {
+EK_DEVICE u32 evaluate(Code& code, const Domain& domain, const Point (&points)[N], Value (&values)[N]) {
     Output outputs[N];
     bool succeeded[N];
+    u32 failed = 0;
     EK_UNROLL
     for (u32 k = 0; k < N; ++k) {
         begin_item(code.worker, domain, points[k]);
@@ -59,7 +61,9 @@ EK_DEVICE void evaluate(Code& code, const Domain& domain, const Point (&points)[
     for (u32 k = 0; k < N; ++k) {
         if (succeeded[k] && code.lift(values[k].inner, outputs[k], index_of(domain, points[k]))) continue;
         set_identity(code, values[k]);
+        failed |= 1u << k;
     }
+    return failed;
 }
 
 // Fetches the value of another lane. The whole warp calls it, and `to` may be `own`.

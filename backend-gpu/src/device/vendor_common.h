@@ -36,7 +36,6 @@ EK_DEVICE u8* shared_memory() { return ek_dynamic_shared; }
 EK_DEVICE void barrier() { __syncthreads(); }
 EK_DEVICE bool barrier_or(bool value) { return __syncthreads_or(value) != 0; }
 
-EK_DEVICE void fence_block() { __threadfence_block(); }
 EK_DEVICE void fence_device() { __threadfence(); }
 EK_DEVICE void fence_system() { __threadfence_system(); }
 

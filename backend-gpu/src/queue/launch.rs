@@ -1,8 +1,6 @@
-//! Queues a kernel, and fetches its result. A warm launch allocates nothing and does no work on text.
+//! Queues a kernel. A warm launch allocates nothing and does no work on text.
 
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use einkorn_core::backend::Identity;
 use einkorn_core::backend::device::{Destination, Launch};
@@ -17,8 +15,8 @@ use crate::geometry::{Geometry, Job, Words, requested_block};
 use crate::handles::Block;
 use crate::kernels::Request;
 use crate::team::Needs;
-use crate::tunables::{KEPT_WORKSPACE_BYTES, POLLING};
-use crate::unit::design::{Design, LAUNCH_WORDS};
+use crate::tunables::KEPT_WORKSPACE_BYTES;
+use crate::unit::design::LAUNCH_WORDS;
 use crate::unit::variant::{Pattern, Variant, item_count};
 
 /// The positions of the fields of `ek::Launch` that follow its two addresses.
@@ -101,7 +99,8 @@ impl Line {
             &Variant::of(launch, pattern, block, team.as_ref().map(|team| team.shape.clone()), device);
         let to_host = matches!(launch.result, Destination::Host(_));
         let waits = to_host || launch.tuning.synchronous;
-        if self.dry_runs.skips(launch, variant) {
+        let is_copy = launch.tuning.is_copy;
+        if !is_copy && self.dry_runs.skips(launch, variant) {
             return if waits { self.dry_runs.check() } else { Ok(()) };
         }
         let Launch { label, program, .. } = *launch;
@@ -124,7 +123,7 @@ impl Line {
         let workspace = job.workspace_bytes(&geometry);
         // A graph has only kernels, so a launch that needs a copy or zeros first stays out of it.
         let room = if pattern.is_tiled() { 0 } else { KEPT_WORKSPACE_BYTES };
-        let held = self.is_replaying() && !waits && !job.design.staged && workspace <= room;
+        let held = self.is_replaying() && !is_copy && !waits && !job.design.staged && workspace <= room;
         let in_boxes = pattern == Pattern::Reduce && workspace <= room;
         if workspace > 0 && !held && !in_boxes {
             words[WORKSPACE] = word(loans.workspace(workspace, !pattern.has_teams())?);
@@ -133,8 +132,9 @@ impl Line {
         if !held {
             self.queue_held(&mut state);
         }
-        if self.has_failed() {
+        if !is_copy && self.has_failed() {
             // The kernel would return at once.
+            state.launchers.note(u64::MAX);
             return if waits { Err(self.deliver(&mut state)) } else { Ok(()) };
         }
         if let Some(slots) = league.and_then(|league| league.slots) {
@@ -152,6 +152,9 @@ impl Line {
         state.sequence += 1;
         let sequence = state.sequence;
         state.log.push(sequence, launch, variant);
+        if !is_copy {
+            state.launchers.note(sequence);
+        }
         if held {
             words[SEQUENCE] = Self::next_position(&state);
             let node = Node { function: kernel.function, shape: geometry.shape, parameters: &words };
@@ -185,7 +188,7 @@ impl Line {
         words: &mut Words,
     ) -> Result<()> {
         let Job { launch, design, .. } = *job;
-        words.extend_from_slice(&self.addresses());
+        words.extend_from_slice(&self.addresses(launch.tuning.is_copy));
         words.resize(LAUNCH_WORDS, 0);
         if design.locks {
             // SAFETY: the stream is live.
@@ -228,38 +231,6 @@ impl Line {
         self.bound_log(state)
     }
 
-    /// Waits for an awaited launch, without holding up other threads, and hands over its value.
-    ///
-    /// # Safety
-    ///
-    /// The launch's destination has room for the value.
-    unsafe fn finish(&self, job: &Job<'_>, sequence: u64, mailbox: Option<Block>) -> Result<()> {
-        // A scan's total can be ready before its last items have run, and watching unified memory would move it.
-        let polls = job.variant.pattern != Pattern::Scan
-            // Blocks hand over their private copies after the value.
-            && !job.variant.copied.any()
-            && !job.launch.tuning.synchronous
-            && self.host_kind() == MemoryKind::PageLocked;
-        let posted = mailbox.as_ref().map(|mailbox| posted(mailbox, job.design));
-        let arrived = polls && posted.is_some_and(|posted| self.poll(posted));
-        let waited = if arrived { Ok(()) } else { self.check(self.drain_queued()) };
-
-        let mut state = self.state.lock();
-        let settled = waited.and_then(|()| self.settle(&mut state, sequence));
-        let place = state.awaited.iter().position(|(awaited, _)| *awaited == sequence);
-        let spoiled = place.and_then(|place| state.awaited.swap_remove(place).1);
-        let outcome = settled.and(spoiled.map_or(Ok(()), Err));
-        if let (Ok(()), Some(posted), Destination::Host(to)) = (&outcome, posted, job.launch.result) {
-            let bytes = posted.iter().flat_map(|word| (word.load(Ordering::Acquire) as u32).to_le_bytes());
-            for (at, byte) in bytes.take(job.design.value_bytes).enumerate() {
-                // SAFETY: the caller's promise.
-                unsafe { to.add(at).write(byte) };
-            }
-        }
-        state.mailboxes.extend(mailbox);
-        outcome
-    }
-
     /// A block from the pool. No held launch uses one, so they stay held.
     pub(crate) fn take_block(&self, kind: MemoryKind, bytes: usize) -> DriverResult<Block> {
         self.gpu.pool.take(kind, bytes, self.stream)
@@ -285,34 +256,4 @@ impl Line {
         state.boxes = loans.blocks.pop();
         Ok(word(address))
     }
-
-    /// Zeroed memory for a posted value.
-    fn mailbox(&self, state: &mut State, label: &str, design: &Design) -> Result<Block> {
-        let bytes = 8 * design.posted_words();
-        let mailbox = match state.mailboxes.iter().rposition(|mailbox| mailbox.bytes >= bytes) {
-            Some(at) => state.mailboxes.swap_remove(at),
-            None => self.take(label, self.host_kind(), bytes.next_power_of_two())?,
-        };
-        posted(&mailbox, design).iter().for_each(|word| word.store(0, Ordering::Relaxed));
-        Ok(mailbox)
-    }
-
-    /// Watches a mailbox for a short while, which is quicker than asking the driver. Says whether the value came.
-    fn poll(&self, posted: &[AtomicU64]) -> bool {
-        let start = Instant::now();
-        while !self.has_failed() && start.elapsed() < POLLING {
-            if posted.iter().all(|word| word.load(Ordering::Acquire) != 0) {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        false
-    }
-}
-
-/// The words of a mailbox, as `ek::post` writes them.
-fn posted<'a>(mailbox: &'a Block, design: &Design) -> &'a [AtomicU64] {
-    let words = design.posted_words().min(mailbox.bytes / 8);
-    // SAFETY: the host reaches a mailbox, which has this many aligned words, and the device stores them atomically.
-    unsafe { std::slice::from_raw_parts(mailbox.address.cast().as_ptr(), words) }
 }

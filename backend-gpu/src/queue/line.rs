@@ -2,7 +2,8 @@
 //!
 //! Launches are numbered. The first item to fail puts its launch's number into a word on the device, which makes later
 //! launches return at once, and writes a record that the host can read. The next call that waits finds the record,
-//! turns it into an error with the help of the log, and clears both.
+//! turns it into an error with the help of the log, and clears both. Other threads whose launches it spoiled hear of
+//! it at their next wait.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use einkorn_core::{Error, Result};
 use parking_lot::Mutex;
 
+use super::launchers::Launchers;
 use super::log::{Failure, Log};
 use super::precompile::DryRuns;
 use super::replay::Replays;
@@ -21,7 +23,7 @@ use crate::gpu::Gpu;
 use crate::handles::{Block, Point};
 use crate::tunables::LOGGED_LAUNCHES;
 
-/// The size of `ek::Status`.
+/// The size of `ek::Status`. A line has two: copies get the second, in which nothing ever fails.
 const STATUS_BYTES: usize = 16;
 
 pub(crate) struct Line {
@@ -37,6 +39,8 @@ pub(crate) struct Line {
     pub(super) replayer: AtomicUsize,
     /// Whether any launch is held. It changes under the lock, and is cleared only when they have been queued.
     pub(super) holds: AtomicBool,
+    /// Whether a failure has ever been left for another thread. It is set before the record is cleared.
+    has_unheard: AtomicBool,
     pub(super) dry_runs: DryRuns,
 }
 
@@ -49,6 +53,7 @@ pub(super) struct State {
     milestone: Option<(u64, Point)>,
     /// The launches that threads are waiting for, each with the failure that spoiled it, if another thread found one.
     pub(super) awaited: Vec<(u64, Option<Error>)>,
+    pub(super) launchers: Launchers,
     /// Memory for results that no launch is using.
     pub(super) mailboxes: Vec<Block>,
     /// The memory through which the blocks of a reduction post their values.
@@ -74,9 +79,10 @@ impl Line {
             state: Mutex::default(),
             replayer: AtomicUsize::new(0),
             holds: AtomicBool::new(false),
+            has_unheard: AtomicBool::new(false),
             dry_runs: DryRuns::default(),
         };
-        line.words.push(gpu.pool.take(MemoryKind::Device, STATUS_BYTES, stream)?);
+        line.words.push(gpu.pool.take(MemoryKind::Device, 2 * STATUS_BYTES, stream)?);
         line.words.push(gpu.pool.take(line.host_kind(), size_of::<Failure>(), stream)?);
         line.clear_failure()?;
         if gpu.family.context.tools().wants_device_times() {
@@ -98,9 +104,9 @@ impl Line {
         self.gpu.family.by_strategy(MemoryKind::PageLocked)
     }
 
-    /// The addresses of `ek::Status` and `ek::Failure`.
-    pub(super) fn addresses(&self) -> [u64; 2] {
-        [self.words[0].word(), self.words[1].word()]
+    /// The addresses of a launch's `ek::Status` and `ek::Failure`.
+    pub(super) fn addresses(&self, is_copy: bool) -> [u64; 2] {
+        [self.words[0].word() + if is_copy { STATUS_BYTES as u64 } else { 0 }, self.words[1].word()]
     }
 
     /// The present end of the stream, before any held launch.
@@ -136,6 +142,13 @@ impl Line {
         self.failed_launch().load(Ordering::Acquire) != 0
     }
 
+    /// Whether a wait by this thread would fail.
+    #[inline]
+    pub(super) fn has_news(&self) -> bool {
+        self.has_failed()
+            || (self.has_unheard.load(Ordering::Acquire) && self.state.lock().launchers.is_unheard())
+    }
+
     /// Makes the instance fail, unless it has, for launches that were accepted and then could not be queued.
     #[cold]
     pub(super) fn fail(&self, state: &mut State, error: Error) {
@@ -150,7 +163,7 @@ impl Line {
     /// No launch is pending when this is called.
     fn clear_failure(&self) -> DriverResult<()> {
         // SAFETY: the stream is live, and the block is the line's own.
-        let zeroed = unsafe { self.driver().zero(self.stream, self.words[0].address, STATUS_BYTES) };
+        let zeroed = unsafe { self.driver().zero(self.stream, self.words[0].address, 2 * STATUS_BYTES) };
         // If the device's word is still set, the record must stay, or launches would be skipped in silence.
         zeroed.inspect(|()| self.failed_launch().store(0, Ordering::Release))
     }
@@ -166,8 +179,10 @@ impl Line {
     /// Returns the failure, if there is one, given that the launches up to number `finished` can leave no other.
     pub(super) fn settle(&self, state: &mut State, finished: u64) -> Result<()> {
         let settled = if self.has_failed() { Err(self.deliver(state)) } else { Ok(()) };
+        let settled = settled.and(state.launchers.hear());
         if settled.is_ok() {
             state.log.forget(finished);
+            state.launchers.forget(finished);
         }
         if let Some(timers) = &mut state.timers {
             timers.report();
@@ -184,6 +199,7 @@ impl Line {
         }
         // SAFETY: the stream is idle and the host has not written the record, so an item has, and it is complete.
         let failure = state.refusal.is_none().then(|| unsafe { self.failure().read() });
+        self.has_unheard.fetch_or(state.launchers.has_others(), Ordering::Release);
         if let Err(error) = self.check(self.clear_failure()) {
             return error;
         }
@@ -199,6 +215,7 @@ impl Line {
         for (_, spoiled) in state.awaited.iter_mut().filter(|(sequence, _)| *sequence >= failed) {
             spoiled.get_or_insert_with(|| error.clone());
         }
+        state.launchers.spoil(if failure.is_some() { failed } else { 0 }, &error);
         error
     }
 

@@ -3,10 +3,12 @@
 pub(crate) mod allocator;
 mod graphs;
 mod launch;
+mod launchers;
 mod line;
 mod log;
 mod precompile;
 mod replay;
+mod result;
 mod team;
 mod timers;
 
@@ -164,7 +166,7 @@ unsafe impl Executor for Queue {
     }
 
     fn has_failed(&self) -> bool {
-        self.line().is_some_and(|line| line.has_failed() || line.dry_runs.check().is_err())
+        self.line().is_some_and(|line| line.has_news() || line.dry_runs.check().is_err())
     }
 
     unsafe fn queue_copy(&self, destination: NonNull<u8>, source: NonNull<u8>, bytes: usize) -> Result<()> {

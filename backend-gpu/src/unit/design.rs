@@ -142,9 +142,8 @@ impl Design {
         self.two_copies |= self.batch > 1;
     }
 
-    /// The size of `ek::Value`, which is whole words and never empty.
     pub(crate) fn value_size(&self) -> usize {
-        self.value_bytes.max(1).next_multiple_of(4)
+        value_size(self.value_bytes)
     }
 
     /// The words that a posted value takes.
@@ -162,6 +161,11 @@ impl Design {
             Pattern::OrderedReduce | Pattern::Scan => 8 + (warps + rows) * self.value_size(),
         }
     }
+}
+
+/// The size of `ek::Value`, which is whole words and never empty, for a Rust value of this size.
+pub(crate) fn value_size(bytes: usize) -> usize {
+    bytes.max(1).next_multiple_of(4)
 }
 
 /// The positions in `Program::views` of those that a kernel patches, in a copy of their capture.

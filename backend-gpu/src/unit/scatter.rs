@@ -6,6 +6,7 @@
 use einkorn_core::backend::device::Launch;
 use einkorn_core::ir::{CapturedView, Program, Statement, Type, Value, ViewKind, view_field};
 
+use super::design::value_size;
 use super::design::{SHARED_BYTES, specialised_views};
 use super::variant::Pattern;
 use crate::print::walk;
@@ -108,7 +109,7 @@ fn sweeps(program: &Program, pattern: Pattern) -> bool {
 /// Where the copies start: after a reduction's value for each warp.
 fn start(program: &Program) -> usize {
     let value = program.reduction.as_ref().map(|code| program.functions[code.identity.0].result());
-    value.map_or(0, |value| MOST_WARPS * value.layout().size.max(1))
+    value.map_or(0, |value| MOST_WARPS * value_size(value.layout().size))
 }
 
 fn bytes_of(view: &CapturedView, launch: &Launch<'_>) -> usize {

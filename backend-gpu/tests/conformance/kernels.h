@@ -99,7 +99,6 @@ EK_KERNEL(1) void relay(ek::u64* out) {
     pass_on<ek::u8>(before + 1, before + 5);
     pass_on<ek::u16>(before + 2, before + 6);
     pass_on<ek::u32>(before + 3, before + 7);
-    ek::fence_block();
     ek::fence_system();
     pass_on<ek::u64>(before, before + 4);
 }

@@ -323,7 +323,7 @@ unsafe impl Driver for SimDriver {
             let message = format!("{bytes} bytes exceed the {} of a block", limits::SHARED_PER_BLOCK);
             return Err(self.monitor.fault("allow_shared", message));
         }
-        self.kernels.get("allow_shared", function.0)?.shared_limit.store(bytes, Relaxed);
+        self.kernels.get("allow_shared", function.0)?.shared_limit.fetch_max(bytes, Relaxed);
         Ok(())
     }
 

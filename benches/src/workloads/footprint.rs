@@ -55,7 +55,7 @@ pub fn in_this_process(settings: Settings, context: Option<u32>) -> Result<()> {
     let seconds = start.elapsed().as_secs_f64();
 
     // The simulator keeps its views on the host.
-    let apart = matches!(space.name(), "Cuda" | "Hip");
+    let apart = matches!(space.name(), "Cuda" | "HIP");
     with_views(&space, Sizes::new(false, 1.0).n27, |views| {
         let host = resident_bytes()? - host_before - if apart { 0.0 } else { views };
         let device = on_device()? - device_before - views - pooled_bytes(&space) as f64;

@@ -1,4 +1,4 @@
-//! The workloads, as a user would write them: bounds checks on, and no tuning.
+//! The workloads, as a user would write them, with bounds checks on. Only a variant that names a size is tuned.
 
 mod euler;
 pub mod footprint;

@@ -6,7 +6,7 @@ use super::{AtomicBits, AtomicNumber, AtomicValue, MemoryOrder, Relaxed, host};
 use crate::ir::{Layout, Type, ViewKind};
 use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::InMemory;
+use crate::view::{InMemory, shape_and_copy};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view whose elements any item may change atomically. Made by [`View::atomic`].
@@ -130,52 +130,6 @@ impl<T: AtomicValue, const RANK: usize, M, O: MemoryOrder> Atomic<'_, T, RANK, M
         fn fetch_xor(place, value: T) -> T where T: AtomicBits { value.xor_to::<O>(place) }
     }
 }
-
-/// What every handle around a `raw` view has.
-macro_rules! shape_and_copy {
-    ($handle:ident $(<$order:ident>)?) => {
-        impl<T, const RANK: usize, M, $($order)?> $handle<'_, T, RANK, M, $($order)?> {
-            /// The number of indices along each axis.
-            #[inline(always)]
-            pub fn extents(&self) -> [usize; RANK] {
-                self.raw.extents
-            }
-
-            /// The number of indices along `axis`. It panics unless `axis < RANK`.
-            #[inline(always)]
-            pub fn extent(&self, axis: usize) -> usize {
-                self.raw.extents[axis]
-            }
-
-            /// The number of elements.
-            #[inline(always)]
-            pub fn len(&self) -> usize {
-                self.raw.len()
-            }
-
-            /// Whether there are no elements.
-            #[inline(always)]
-            pub fn is_empty(&self) -> bool {
-                self.raw.extents.contains(&0)
-            }
-        }
-
-        impl<T, const RANK: usize, M, $($order)?> Clone for $handle<'_, T, RANK, M, $($order)?> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T, const RANK: usize, M, $($order)?> Copy for $handle<'_, T, RANK, M, $($order)?> {}
-
-        impl<T, const RANK: usize, M, $($order)?> std::fmt::Debug for $handle<'_, T, RANK, M, $($order)?> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($handle)).field("label", self.raw.label()).field("extents", &self.raw.extents).finish()
-            }
-        }
-    };
-}
-pub(super) use shape_and_copy;
 
 shape_and_copy!(Atomic<O>);
 

@@ -10,7 +10,7 @@ use crate::ir::{Layout, Type, ViewKind};
 use crate::storage::scattered::Target;
 use crate::storage::{Access, Binder, RawView};
 use crate::value::Encoder;
-use crate::view::InMemory;
+use crate::view::{InMemory, shape_and_copy};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
 
 /// A view that any item may add to, and none may read. Made by [`View::scatter`].
@@ -35,7 +35,7 @@ use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result,
 /// As for [`Atomic`](super::Atomic).
 pub struct Scatter<'a, T, const RANK: usize, M = DefaultMemory> {
     raw: RawView<'a, T, RANK>,
-    /// Null, except in the kernel that [`copies`](super::copies) gives to one thread. There it is that thread's
+    /// Null, except in the kernel that [`scattered`](crate::storage::scattered) gives to one thread. There it is that thread's
     /// row-major copy of the elements.
     private: *mut T,
     marker: PhantomData<(&'a mut T, InMemory<M>)>,
@@ -96,7 +96,7 @@ impl<T: AtomicNumber, const RANK: usize, M> Scatter<'_, T, RANK, M> {
     }
 }
 
-super::handle::shape_and_copy!(Scatter);
+shape_and_copy!(Scatter);
 
 // SAFETY: `RawView::encode` follows this description, and the type only adds.
 unsafe impl<T: AtomicNumber, const RANK: usize, M> DeviceType for Scatter<'_, T, RANK, M> {

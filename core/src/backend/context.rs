@@ -69,8 +69,7 @@ impl Context {
     }
 
     /// Refuses all further work.
-    #[doc(hidden)]
-    pub fn close(&self) {
+    fn close(&self) {
         self.0.open.store(false, Ordering::Release);
     }
 
@@ -85,6 +84,7 @@ impl Context {
         // Another thread may have launched between the fence and the close.
         let waited =
             alive(&self.0.instances).iter().map(|late| late.executor().wait()).fold(fenced, Result::and);
+        self.instances().iter().for_each(|instance| _ = instance.scratch().release());
         waited.and(self.0.tools.finalize())
     }
 

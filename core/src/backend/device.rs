@@ -117,6 +117,9 @@ pub struct Tuning {
     pub tile: Option<[u32; MAX_RANK]>,
     /// Whether the launch waits for its items.
     pub synchronous: bool,
+    /// Whether it is einkorn's own copy or fill. Like the driver's, it cannot fail, and runs after a failure and in a
+    /// dry run.
+    pub is_copy: bool,
     /// The shape of a team.
     pub team: TeamRequest,
 }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::{Arc, OnceLock, Weak};
 
 use super::queue::Queue;
-use super::{Allocator, Context, Executor, Identity, Memory};
+use super::scratch::HostScratch;
+use super::{Allocator, Context, Engine, Executor, Identity, Memory};
 use crate::Result;
 
 /// An [`Executor`] that belongs to a runtime. Clones refer to the same executor and keep it alive.
@@ -19,6 +20,7 @@ pub(super) struct Shared {
     /// Shared by the live instances on one device, which it counts.
     device: Arc<()>,
     allocator: OnceLock<Weak<dyn Allocator>>,
+    scratch: HostScratch,
 }
 
 impl Instance {
@@ -31,8 +33,17 @@ impl Instance {
         let sibling = context.instances().into_iter().find(shares_device);
         let device = sibling.map_or_else(Arc::default, |sibling| sibling.0.device.clone());
         let (queue, allocator) = (Queue::new(executor.clone(), &device), OnceLock::new());
-        let shared =
-            Arc::new(Shared { context: context.clone(), identity, executor, queue, device, allocator });
+        let scratch =
+            HostScratch::new(if let Engine::Host(threads) = executor.engine() { threads.count() } else { 0 });
+        let shared = Arc::new(Shared {
+            context: context.clone(),
+            identity,
+            executor,
+            queue,
+            device,
+            allocator,
+            scratch,
+        });
         context.register(Arc::downgrade(&shared));
         Self(shared)
     }
@@ -62,6 +73,20 @@ impl Instance {
     #[inline]
     pub(crate) fn queue(&self) -> &Arc<Queue> {
         &self.0.queue
+    }
+
+    #[inline]
+    pub(crate) fn scratch(&self) -> &HostScratch {
+        &self.0.scratch
+    }
+
+    /// Frees the scratch that the instance has kept, and returns its bytes.
+    pub(crate) fn release_scratch(&self) -> Result<usize> {
+        self.context().admit("release", "scratch")?;
+        Ok(match self.executor().engine() {
+            Engine::Device(device) => device.release_scratch(),
+            Engine::Host(_) => self.scratch().release(),
+        })
     }
 
     pub(super) fn adopt(&self, allocator: &Arc<dyn Allocator>) {

@@ -208,3 +208,22 @@ impl Drop for Allocation {
         }
     }
 }
+
+/// Makes the compiler take host memory for initialised, with whatever values it has.
+///
+/// # Safety
+///
+/// The caller has the bytes to itself.
+#[allow(unused_variables, reason = "only some targets need the length")]
+pub(crate) unsafe fn freeze(start: *mut u8, bytes: usize) {
+    cfg_select! {
+        all(not(miri), any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")) => {
+            // SAFETY: it does nothing, which is one way of writing to each byte the value that it has.
+            unsafe { std::arch::asm!("/* {0} */", in(reg) start, options(nostack, preserves_flags)) }
+        }
+        _ => {
+            // SAFETY: the caller's promise.
+            unsafe { start.write_bytes(0, bytes) }
+        }
+    }
+}

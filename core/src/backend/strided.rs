@@ -8,7 +8,8 @@ use crate::Result;
 /// Most copies need no more loops than this, and get a kernel that has no more.
 pub(crate) const FEW_LOOPS: usize = 3;
 
-/// They are ordinary kernels, and a launch may have to copy a managed view. So copies reach them through the device.
+/// The kernels for strided copies and fills. They are launches, and a launch may have to copy a managed view, so copies
+/// reach them through the device.
 pub struct Strided {
     pub(crate) copy: unsafe fn(&Instance, Plan) -> Result<()>,
     pub(crate) fill: unsafe fn(&Instance, &Plan, u64) -> Result<()>,

@@ -9,7 +9,7 @@ use crate::backend::Instance;
 use crate::backend::device::MAX_RANK;
 use crate::backend::strided::{FEW_LOOPS, Loop, Plan, Strided, offsets, turns};
 use crate::storage::{Owner, RawView, Storage};
-use crate::{DeviceCopy, Result, ViewMut, ViewRef, kernel};
+use crate::{DeviceCopy, Result, Tuned, ViewMut, ViewRef, kernel};
 
 /// What every device gives for [`Device::strided`](crate::backend::device::Device::strided).
 pub static STRIDED: Strided = Strided { copy, fill };
@@ -61,7 +61,7 @@ unsafe fn copy_words<W: DeviceCopy>(instance: &Instance, plan: Plan) -> Result<(
                     ViewRef::<W, $rank>::from_raw(words($from, &plan.loops, |each| each.from)),
                 )
             };
-            let all = to.extents().map(|extent| 0..extent);
+            let all = Tuned::of_copy(to.extents().map(|extent| 0..extent));
             parallel_for(instance, "einkorn::deep_copy", all, kernel!(|at: [usize; $rank]| to[at] = from[at]))
         }};
     }
@@ -85,7 +85,7 @@ unsafe fn fill(instance: &Instance, plan: &Plan, value: u64) -> Result<()> {
     unsafe fn fill_words<W: DeviceCopy>(instance: &Instance, plan: &Plan, value: W) -> Result<()> {
         // SAFETY: the caller's promise.
         let mut to = unsafe { ViewMut::<W, 3>::from_raw(words(plan.to, &plan.loops, |each| each.to)) };
-        let all = to.extents().map(|extent| 0..extent);
+        let all = Tuned::of_copy(to.extents().map(|extent| 0..extent));
         parallel_for(instance, "einkorn::fill", all, kernel!(|at: [usize; 3]| to[at] = value))
     }
     // SAFETY: the caller's promise.

@@ -22,7 +22,6 @@ use crate::tools::{KernelEvent, Pattern, Tools};
 use crate::value::Encoder;
 use crate::{Kernel, Reduction, Result};
 pub use copies::STRIDED;
-pub(crate) use host::scratch;
 
 /// One launch, from its admission to its end.
 struct Launch<'a> {
@@ -41,7 +40,7 @@ impl<'a> Launch<'a> {
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         instance.context().admit("launch", label)?;
-        let plan = Plan::new::<P::Index>(label, instance.context().settings().get_simd());
+        let plan = Plan::new::<P::Index>(label, instance);
         let mut launch = Self { instance, plan, binder: Binder::new(instance, label) };
         let result = policy.plan(&mut launch.plan, &mut launch.binder).and_then(|()| body(&mut launch));
         let finished = launch.binder.finish();
@@ -72,7 +71,8 @@ impl<'a> Launch<'a> {
             || matches!(self.instance.executor().engine(), Engine::Device(device) if device.is_dry_run());
         let tools = self.instance.context().tools();
         // Tools hear nothing of a launch that will not run.
-        let tools = if tools.any() && is_dry() { const { &Tools::NONE } } else { tools };
+        let tools =
+            if tools.any() && !self.plan.tuning.is_copy && is_dry() { const { &Tools::NONE } } else { tools };
         tools.kernel(event, || {
             let engine = self.instance.executor().engine();
             let copies = self.binder.scattered.copies(&engine, self.plan.items);

@@ -9,6 +9,7 @@ use super::*;
 use crate::backend::{Allocator, Context, Executor, Identity, SpaceKind, Threads};
 use crate::kernel::{Form, KernelInfo, Proof};
 use crate::lower::KernelSource;
+use crate::settings::Simd;
 use crate::{Cause, Error, MinLoc, Schedule, Settings, Sum, Tuned};
 use crate::{DeviceType, Shape, ViewMut, ViewRef, kernel};
 
@@ -62,7 +63,8 @@ unsafe impl Executor for Pool {
 }
 
 fn instance(random: &mut Rng, reproducible: bool) -> Instance {
-    let context = Context::new(Settings::new().reproducible(reproducible)).unwrap();
+    let simd = [Simd::Baseline, Simd::Avx2, Simd::Avx512][random.usize(..3)];
+    let context = Context::new(Settings::new().reproducible(reproducible).simd(simd)).unwrap();
     Instance::new(&context, Arc::new(Pool { threads: random.usize(1..6), backwards: random.bool() }))
 }
 
@@ -154,13 +156,17 @@ fn every_index_runs_once_and_is_proven_exactly_in_the_safe_box() {
         }
         let (safe, seen) = (some_box(&mut random, 9), Mutex::new(Vec::new()));
         let kernel = Watch(safe.clone(), |form, index: [i32; 3], ()| seen.lock().push((index, form)));
-        parallel_for(&instance(&mut random, false), "walk", policy.clone(), kernel).unwrap();
+        let instance = instance(&mut random, false);
+        parallel_for(&instance, "walk", policy.clone(), kernel).unwrap();
+        // On x86-64 an optimised build has its column-major loop only for AVX2.
+        let is_baseline = instance.context().settings().get_simd() == Some(Simd::Baseline);
+        let has_columns = !(is_baseline && cfg!(all(target_arch = "x86_64", not(debug_assertions))));
 
         let [a, b, c] = axes.map(Vec::from_iter);
         let adjacent = |indices: &[i32]| indices.array_windows().all(|[x, y]| x + 1 == *y);
         let proven = match order[2] {
             2 if safe.unit_last && adjacent(&c) => Form::RowMajor,
-            0 if safe.unit_first && adjacent(&a) => Form::ColumnMajor,
+            0 if has_columns && safe.unit_first && adjacent(&a) => Form::ColumnMajor,
             _ => Form::Checked,
         };
         let mut expected = Vec::new();

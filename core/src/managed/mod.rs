@@ -64,6 +64,7 @@ impl<T: DeviceCopy, const RANK: usize> ManagedView<T, RANK> {
         elements: &[T],
     ) -> Result<Self> {
         let mut array = Self::zeros(space, label, extents)?;
+        array.sides().place(Span::of(&array.raw()), Destination::Host, Intent::Read)?;
         array.copy_from_slice(elements)?;
         Ok(array)
     }

@@ -4,7 +4,9 @@ use std::ops::{Range, RangeInclusive};
 
 use super::interval::Progression;
 use super::{LoopIndex, Schedule};
+use crate::backend::Instance;
 use crate::backend::device::{Axis, Domain, MAX_RANK, Tuning};
+use crate::backend::scratch::HostScratch;
 use crate::settings::Simd;
 use crate::{Error, Result};
 
@@ -20,6 +22,7 @@ pub struct Plan<'a> {
     pub(crate) cutting: Cutting,
     /// The widest vectors that the user allows host loops.
     pub(crate) simd: Option<Simd>,
+    pub(crate) scratch: &'a HostScratch,
     /// The loop order that the user asked for.
     pub(super) order: Option<[u8; MAX_RANK]>,
     /// The least and the greatest entry of an index list.
@@ -37,14 +40,15 @@ pub(crate) struct Cutting {
 impl<'a> Plan<'a> {
     /// A loop over `I` with no items.
     #[inline]
-    pub(crate) fn new<I: LoopIndex>(label: &'a str, simd: Option<Simd>) -> Self {
+    pub(crate) fn new<I: LoopIndex>(label: &'a str, instance: &'a Instance) -> Self {
         Self {
             label,
             domain: Domain { rank: I::RANK, axes: Default::default(), order: ROW_MAJOR, list: None },
             items: 0,
             tuning: Tuning::default(),
             cutting: Cutting::default(),
-            simd,
+            simd: instance.context().settings().get_simd(),
+            scratch: instance.scratch(),
             order: None,
             listed: None,
             signed: I::SIGNED,

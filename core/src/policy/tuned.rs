@@ -54,6 +54,12 @@ impl<P: Policy> Tuned<P> {
         Self { policy, requests: Requests::default() }
     }
 
+    /// Marks one of einkorn's own copies, which is never skipped.
+    pub(crate) fn of_copy(policy: P) -> Self {
+        let tuning = Tuning { is_copy: true, ..Tuning::default() };
+        Self { policy, requests: Requests { tuning, ..Requests::default() } }
+    }
+
     /// On GPUs, the blocks along x, y and z, where x is the innermost loop. They stride over the items.
     pub fn blocks<const N: usize>(mut self, blocks: [u32; N]) -> Self {
         self.requests.tuning.blocks = along_xyz(blocks);

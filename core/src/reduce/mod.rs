@@ -50,6 +50,7 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     type Output;
 
     /// Whether the order of `combine`'s operands does not matter.
+    #[doc(hidden)]
     const COMMUTES: bool;
 
     /// Whether every order of combining gives the same bits, so that reproducible mode may use `fold`.
@@ -61,15 +62,19 @@ pub trait Reduction<Item, Index>: Capture + sealed::Sealed<Item> {
     const OWN_FOLD: bool = false;
 
     /// The combination of no items.
+    #[doc(hidden)]
     fn identity(&self) -> Self::Value;
 
     /// The combination of one item.
+    #[doc(hidden)]
     fn lift(&self, item: Item, index: Index) -> Self::Value;
 
     /// Combines two values, the earlier items in `a`.
+    #[doc(hidden)]
     fn combine(&self, a: Self::Value, b: Self::Value) -> Self::Value;
 
     /// Turns the combination of all items into the result. Host only.
+    #[doc(hidden)]
     #[host]
     fn finish(&self, value: Self::Value) -> Self::Output;
 

@@ -37,8 +37,7 @@ impl Event {
     pub fn wait(&self) -> Result<()> {
         self.instance.context().admit("wait for an event on", self.instance.identity().name)?;
         self.marker.as_deref().map_or(Ok(()), Marker::wait)?;
-        let executor = self.instance.executor();
-        if executor.has_failed() { executor.wait() } else { Ok(()) }
+        self.instance.queue().failure()
     }
 }
 

@@ -216,7 +216,7 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Send + Sync + 'static {
     /// Frees the memory that this instance has kept for [`Scratch`](crate::Scratch), and returns its bytes. On a GPU
     /// that is the arena of level 1. It does not wait, and a later launch allocates what it needs again.
     fn release_scratch(&self) -> Result<usize> {
-        launch::scratch::release(self.instance())
+        self.instance().release_scratch()
     }
 
     /// Waits for the work launched on this instance, and returns the failure that it left, if any.

@@ -33,7 +33,7 @@ fn compile(instance: &Instance, kernels: &[Compile<'_>]) -> Result<()> {
         while let at = next.fetch_add(1, Ordering::Relaxed)
             && let Some(kernel) = kernels.get(at)
         {
-            // A tool may panic when it is told, and a part must not unwind.
+            // A part must not unwind.
             let outcome = panic::catch_unwind(AssertUnwindSafe(kernel));
             outcomes.lock().push((at, outcome));
         }

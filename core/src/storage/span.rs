@@ -24,6 +24,16 @@ unsafe impl Send for Span {}
 unsafe impl Sync for Span {}
 
 impl Span {
+    /// The loops that copy `from` here. The spans have equal extents and elements, and are not empty.
+    pub(super) fn plan(&self, from: &Self) -> Plan {
+        let mut plan =
+            Plan { to: self.start, from: from.start, element: self.element, loops: Default::default() };
+        for axis in self.order() {
+            plan.nest(Loop { extent: self.extents[axis], to: self.strides[axis], from: from.strides[axis] });
+        }
+        plan
+    }
+
     pub(crate) fn of<T, const RANK: usize>(view: &RawView<'_, T, RANK>) -> Self {
         let mut span = Self::bytes_at(view.pointer.cast(), size_of::<T>());
         span.extents[..RANK].copy_from_slice(&view.extents);
@@ -163,17 +173,5 @@ mod tests {
             let meet = a.iter().zip(&b).all(|(a, b)| a.start < b.end && b.start < a.end);
             assert_eq!(part(&a, [1; 3]).may_overlap(&part(&b, [1; 3])), meet, "{a:?} {b:?}");
         }
-    }
-}
-
-impl Span {
-    /// The loops that copy `from` here. The spans have equal extents and elements, and are not empty.
-    pub(super) fn plan(&self, from: &Self) -> Plan {
-        let mut plan =
-            Plan { to: self.start, from: from.start, element: self.element, loops: Default::default() };
-        for axis in self.order() {
-            plan.nest(Loop { extent: self.extents[axis], to: self.strides[axis], from: from.strides[axis] });
-        }
-        plan
     }
 }

@@ -6,10 +6,10 @@ use std::mem::ManuallyDrop;
 
 use crate::atomic::{Atomic, AtomicValue};
 use crate::backend::Engine;
+use crate::backend::scratch::{Line, MOST_BYTES};
 use crate::ir::{Layout, Record, Type};
 use crate::kernel::Proof;
 use crate::kernel::capture::{AsView, Held, Loaded, Mode, Readable};
-use crate::launch::scratch::{Line, MOST_BYTES};
 use crate::storage::{Binder, Owner, RawView, Storage};
 use crate::value::Encoder;
 use crate::{AnyBits, Capture, DeviceType, Result, Shared, ViewMut};

@@ -1,6 +1,5 @@
 //! Delivers events to a runtime's tools: never after finalization, and never letting a panic out.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,6 +9,7 @@ use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
 
 use super::annotations::Open;
 use super::{Fencer, LaunchId, Needs, Tool};
+use crate::failure::panic_text;
 use crate::{Error, Result};
 
 thread_local! {
@@ -49,7 +49,8 @@ impl Slot {
         }
         // Whatever a panic leaves broken is the tool's own state, which is not used again.
         catch_unwind(AssertUnwindSafe(|| method(&*self.tool))).map_err(|payload| {
-            let message = format!("it panicked, and was detached: {}", panic_text(&*payload));
+            let message =
+                format!("it panicked, and was detached: {}", panic_text(&*payload).unwrap_or("no message"));
             self.panic.get_or_init(|| Error::Tool { tool: self.name.clone(), message })
         })
     }
@@ -57,11 +58,6 @@ impl Slot {
     fn try_call<T>(&self, method: impl FnOnce(&dyn Tool) -> Result<T>) -> Result<T> {
         self.call(method).map_err(Error::clone)?
     }
-}
-
-fn panic_text(payload: &(dyn Any + Send)) -> &str {
-    let text = payload.downcast_ref::<&str>().copied();
-    text.or_else(|| payload.downcast_ref::<String>().map(String::as_str)).unwrap_or("no message")
 }
 
 impl Attached {

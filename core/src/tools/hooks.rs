@@ -158,7 +158,7 @@ impl Tools {
         )
     }
 
-    pub(super) fn pass(&self) -> Option<Pass<'_>> {
+    fn pass(&self) -> Option<Pass<'_>> {
         self.0.as_ref()?.pass()
     }
 }

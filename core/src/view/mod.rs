@@ -6,6 +6,7 @@ mod borrowed;
 pub(crate) mod copy;
 mod elements;
 pub(crate) mod format;
+mod handle;
 mod host;
 #[cfg(feature = "ndarray")]
 mod ndarray;
@@ -17,5 +18,6 @@ mod unfilled;
 pub(crate) use borrowed::InMemory;
 pub use borrowed::{AsView, AsViewMut, ViewMut, ViewRef};
 pub use copy::deep_copy;
+pub(crate) use handle::shape_and_copy;
 pub use owned::View;
 pub use select::{Selection, Selector};

@@ -1,6 +1,6 @@
 //! Makes fresh memory harmless to read without filling it.
 
-use crate::backend::{Accessibility, Engine};
+use crate::backend::{self, Accessibility, Engine};
 use crate::ir::{RecordKind, Scalar, Type};
 use crate::storage::Block;
 
@@ -50,14 +50,6 @@ pub(super) fn freeze(block: &Block) {
         }
         _ => touch(0, 1),
     }
-    cfg_select! {
-        all(not(miri), any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")) => {
-            // SAFETY: it does nothing, which is one way of writing to each byte the value that it has.
-            unsafe { std::arch::asm!("/* {0} */", in(reg) whole.start, options(nostack, preserves_flags)) }
-        }
-        _ => {
-            // SAFETY: the bytes are the block's.
-            unsafe { whole.start.write_bytes(0, bytes) }
-        }
-    }
+    // SAFETY: the bytes are the block's.
+    unsafe { backend::freeze(whole.start, bytes) }
 }

@@ -22,10 +22,9 @@ inline unsigned char (*mock_shared())[] { return reinterpret_cast<unsigned char 
 
 #define __syncthreads simulator::barrier
 #define __syncthreads_or simulator::barrier_or
-#define __threadfence_block simulator::fence_block
 #define __threadfence simulator::fence_device
 #define __threadfence_system simulator::fence_system
-#define __builtin_amdgcn_fence(order, scope) simulator::fence_block()
+#define __builtin_amdgcn_fence(order, scope) __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define __builtin_amdgcn_s_sleep(time) simulator::pause()
 
 inline unsigned __lane_id() {

@@ -226,8 +226,7 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
             for k in 0..KEYS {
                 let i = k * THREADS + thread;
                 if (i as u32) < present {
-                    // SAFETY: a key's place is the number of other keys that go before it.
-                    unsafe { to_keys.store_unchecked(places[k], own[k]) };
+                    to_keys[places[k]] = own[k];
                     if PAIRS {
                         to_values[places[k]] = values[first + origins[i] as usize];
                     }

@@ -4,8 +4,8 @@
 //! instruction set, and for a box one more that is proven for column-major views. A build with debug assertions has the
 //! first alone.
 
-use super::scratch::{self, Line};
 use super::walk::Patch;
+use crate::backend::scratch::Line;
 use crate::kernel::{Form, Proof};
 use crate::policy::LoopIndex;
 
@@ -43,13 +43,32 @@ pub(super) unsafe fn run<I: LoopIndex, E, K: crate::Kernel<I, E>, S: Step<I, K>>
     kernel: &K,
     step: &S,
     patch: &Patch<'_>,
-    state: S::State,
+    mut state: S::State,
 ) -> S::State {
     // SAFETY: only this call uses it.
     let kernel = unsafe { crate::storage::scattered::for_this_thread(kernel) };
-    // It goes to each loop as a parameter, which tells LLVM that it overlaps no view.
-    // SAFETY: an item can neither launch nor release scratch.
-    let scratch = unsafe { scratch::lines(kernel.scratch_bytes()) };
+    // SAFETY: the caller's promise.
+    let run = |scratch: &mut [Line], state| unsafe { run_with(kernel, step, patch, scratch, state) };
+    match kernel.scratch_bytes() {
+        0 => state = run(&mut [], state),
+        bytes => patch.walk.scratch.with(bytes, &mut |scratch| state = run(scratch, state)),
+    }
+    state
+}
+
+/// The scratch goes to each loop as a parameter, which tells LLVM that it overlaps no view.
+///
+/// # Safety
+///
+/// As for [`run`], and the scratch is as large as the kernel needs.
+#[inline]
+unsafe fn run_with<I: LoopIndex, K, S: Step<I, K>>(
+    kernel: &K,
+    step: &S,
+    patch: &Patch<'_>,
+    scratch: &mut [Line],
+    state: S::State,
+) -> S::State {
     #[cfg(not(debug_assertions))]
     if patch.proven {
         if patch.walk.form == Form::RowMajor {

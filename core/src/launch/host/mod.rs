@@ -8,7 +8,6 @@ mod crew;
 mod loops;
 mod reduce;
 mod scan;
-pub(crate) mod scratch;
 mod simd;
 mod slots;
 mod walk;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::simd::Level;
 use crate::backend::device::{Axis, MAX_RANK};
+use crate::backend::scratch::HostScratch;
 use crate::kernel::{Form, SafeBox};
 use crate::policy::{LoopIndex, Plan};
 
@@ -31,6 +32,7 @@ pub(super) struct Walk<'a> {
     /// The most items that may be visited out of order.
     band: u64,
     pub(super) level: Level,
+    pub(super) scratch: &'a HostScratch,
 }
 
 /// The same columns of one or more consecutive rows.
@@ -74,6 +76,7 @@ impl<'a> Walk<'a> {
             across,
             down,
             band: BAND,
+            scratch: plan.scratch,
             level: Level::up_to(plan.simd, plan.items),
             // SAFETY: the policy, which outlives its plan, holds one entry an item and has bound them to the host.
             list: domain
