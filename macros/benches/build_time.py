@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "target" / "build-time"
-KERNELS, LINES, RUNS = 100, 50, 3
+KERNELS, LINES, RUNS = 100, 50, 7
 
 
 def body(rng: random.Random) -> str:
