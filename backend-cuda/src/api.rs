@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use cudarc::driver::sys::{
     self, CUDA_KERNEL_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUfunction_attribute, CUgraph, CUgraphEdgeData, CUgraphExec, CUgraphNode, CUlaunchConfig, CUmodule,
-    CUoccupancyB2DSize, CUresult, CUstream,
+    CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUmodule, CUoccupancyB2DSize, CUresult,
+    CUstream,
 };
 use einkorn_backend_gpu::driver::{DriverError, DriverResult};
 use einkorn_backend_gpu::vendor::text_at;
@@ -53,7 +53,10 @@ table! {
     fn cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     fn cuOccupancyMaxPotentialBlockSize(*mut c_int, *mut c_int, CUfunction, CUoccupancyB2DSize, usize, c_int);
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, CUfunction, c_int, usize);
-    fn cuLaunchKernelEx(*const CUlaunchConfig, CUfunction, *mut *mut c_void, *mut *mut c_void);
+    fn cuLaunchKernel(
+        CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream, *mut *mut c_void,
+        *mut *mut c_void
+    );
     fn cuGraphCreate(*mut CUgraph, c_uint);
     fn cuGraphAddKernelNode_v2(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_KERNEL_NODE_PARAMS);
     fn cuGraphInstantiateWithFlags(*mut CUgraphExec, CUgraph, c_ulonglong);
@@ -61,19 +64,6 @@ table! {
     fn cuGraphLaunch(CUgraphExec, CUstream);
     fn cuGraphExecDestroy(CUgraphExec);
     fn cuGraphDestroy(CUgraph);
-}
-
-table! {
-    struct Edges from sys in "cuda" "nvcuda";
-    fn cuGraphAddDependencies_v2(CUgraph, *const CUgraphNode, *const CUgraphNode, *const CUgraphEdgeData, usize);
-}
-
-impl Edges {
-    /// Drivers have had it since CUDA 12.3.
-    pub(crate) fn get() -> Option<&'static Self> {
-        static EDGES: LazyLock<Option<Edges>> = LazyLock::new(|| Edges::resolve().ok());
-        EDGES.as_ref()
-    }
 }
 
 pub(crate) const INVALID_VALUE: u32 = CUresult::CUDA_ERROR_INVALID_VALUE as u32;

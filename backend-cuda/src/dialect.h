@@ -36,13 +36,6 @@ EK_DEVICE bool any_in_step(bool value) { return value; }
 
 EK_DEVICE void pause() { __nanosleep(20); }
 
-// From compute capability 9.0 on, launch.rs lets a kernel start while the one before it is ending.
-EK_DEVICE void await_turn() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
 // NVRTC 12.1 to 13.5, for sm_90 and earlier, runs only the first round of
 //     for (unsigned j = 0; j < n; ++j) { if (m + j < m) return; out[j] = 1; }
 // Empty assembly keeps the comparison from its loop analysis, and leaves no instruction.

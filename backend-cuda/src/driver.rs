@@ -314,19 +314,12 @@ unsafe impl Driver for CudaDriver {
         parameters: &[u64],
     ) -> DriverResult<()> {
         // SAFETY: the caller promises live handles, and arguments that suit the kernel.
-        unsafe {
-            launch(
-                self.bind()?,
-                stream,
-                &Node { function, shape: *shape, parameters },
-                self.compiler.awaits_turn(),
-            )
-        }
+        unsafe { launch(self.bind()?, stream, &Node { function, shape: *shape, parameters }) }
     }
 
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph> {
         // SAFETY: the caller promises valid nodes.
-        unsafe { Chain::create(self.bind()?, nodes, self.compiler.awaits_turn()) }
+        unsafe { Chain::create(self.bind()?, nodes) }
     }
 
     unsafe fn update_graph(&self, graph: Graph, position: usize, node: &Node<'_>) -> DriverResult<()> {

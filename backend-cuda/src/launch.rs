@@ -1,17 +1,12 @@
 //! Launches, singly and as graphs. The device's context is current for every call here.
-//!
-//! Where a device `overlaps` kernels, each is a programmatic dependent of the one before. It is set up while that one
-//! ends, and the dialect's `await_turn` holds its threads back.
 
 use std::ffi::c_void;
 use std::ptr;
 
-use cudarc::driver::sys::CUgraphDependencyType::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-use cudarc::driver::sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUgraph, CUgraphExec, CUgraphNode};
 use einkorn_backend_gpu::driver::{DriverResult, Graph, Node, Shape, Stream};
 
-use crate::api::{Api, Edges, call};
+use crate::api::{Api, call};
 
 /// Lends `body` the `extra` argument that passes a node's parameters as one buffer. CUDA copies them during a call.
 #[inline]
@@ -52,28 +47,12 @@ fn with_description<T>(node: &Node<'_>, body: impl FnOnce(&CUDA_KERNEL_NODE_PARA
 ///
 /// The stream is live, the function is loaded, and the parameters suit it.
 #[inline]
-pub(crate) unsafe fn launch(api: &Api, stream: Stream, node: &Node<'_>, overlaps: bool) -> DriverResult<()> {
-    let Shape { grid, block, shared_bytes } = node.shape;
-    let mut dependent = sys::CUlaunchAttribute {
-        id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-        pad: [0; 4],
-        value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
-    };
-    let config = sys::CUlaunchConfig {
-        gridDimX: grid[0],
-        gridDimY: grid[1],
-        gridDimZ: grid[2],
-        blockDimX: block[0],
-        blockDimY: block[1],
-        blockDimZ: block[2],
-        sharedMemBytes: shared_bytes,
-        hStream: stream.0.cast(),
-        attrs: &raw mut dependent,
-        numAttrs: overlaps.into(),
-    };
-    // SAFETY: CUDA only reads the attribute and the parameters, and the caller vouches for the rest.
+pub(crate) unsafe fn launch(api: &Api, stream: Stream, node: &Node<'_>) -> DriverResult<()> {
+    let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = node.shape;
+    let (function, stream, none) = (node.function.0.cast(), stream.0.cast(), ptr::null_mut());
+    // SAFETY: CUDA only reads the parameters, and the caller vouches for the rest.
     with_extra(node, |extra| unsafe {
-        call!(api, cuLaunchKernelEx(&config, node.function.0.cast(), ptr::null_mut(), extra))
+        call!(api, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, none, extra))
     })
 }
 
@@ -88,8 +67,7 @@ impl Chain {
     /// # Safety
     ///
     /// Each function is loaded, and its parameters suit it.
-    pub(crate) unsafe fn create(api: &Api, nodes: &[Node<'_>], overlaps: bool) -> DriverResult<Graph> {
-        let edges = Edges::get().filter(|_| overlaps);
+    pub(crate) unsafe fn create(api: &Api, nodes: &[Node<'_>]) -> DriverResult<Graph> {
         let mut chain = Self { original: ptr::null_mut(), nodes: Vec::new(), executable: ptr::null_mut() };
         // SAFETY: each call writes one handle, and the caller vouches for the nodes. Nothing else has seen the graph
         // when it is destroyed.
@@ -97,7 +75,7 @@ impl Chain {
             call!(api, cuGraphCreate(&mut chain.original, 0))?;
             nodes
                 .iter()
-                .try_for_each(|node| chain.append(api, edges, node))
+                .try_for_each(|node| chain.append(api, node))
                 .and_then(|()| {
                     call!(api, cuGraphInstantiateWithFlags(&mut chain.executable, chain.original, 0))
                 })
@@ -109,24 +87,15 @@ impl Chain {
     /// # Safety
     ///
     /// As for [`create`](Self::create).
-    unsafe fn append(&mut self, api: &Api, edges: Option<&Edges>, node: &Node<'_>) -> DriverResult<()> {
-        let (before, mut added) = (self.nodes.last().copied(), ptr::null_mut());
-        let plain = before.as_ref().filter(|_| edges.is_none());
-        let (first, count) = plain.map_or((ptr::null(), 0), |before| (ptr::from_ref(before), 1));
+    unsafe fn append(&mut self, api: &Api, node: &Node<'_>) -> DriverResult<()> {
+        let (before, count) = self.nodes.last().map_or((ptr::null(), 0), |last| (ptr::from_ref(last), 1));
+        let mut added = ptr::null_mut();
         // SAFETY: it writes one handle and reads `count` of them, which are of this graph.
         with_description(node, |node| unsafe {
-            call!(api, cuGraphAddKernelNode_v2(&mut added, self.original, first, count, node))
+            call!(api, cuGraphAddKernelNode_v2(&mut added, self.original, before, count, node))
         })?;
         self.nodes.push(added);
-        let (Some(edges), Some(before)) = (edges, before) else { return Ok(()) };
-        let dependent = sys::CUgraphEdgeData {
-            from_port: sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
-            to_port: 0,
-            type_: CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
-            reserved: [0; 5],
-        };
-        // SAFETY: it reads one edge, between two nodes of this graph.
-        unsafe { call!(edges, cuGraphAddDependencies_v2(self.original, &before, &added, &dependent, 1)) }
+        Ok(())
     }
 
     /// # Safety

@@ -100,11 +100,6 @@ impl Nvrtc {
         self.version
     }
 
-    /// Whether the dialect's `await_turn` waits, so that kernels may be started early.
-    pub(crate) fn awaits_turn(&self) -> bool {
-        self.architecture >= 90
-    }
-
     fn flags(&self, options: CompileOptions) -> Vec<String> {
         let mut flags = vec![
             format!("--gpu-architecture=sm_{}", self.architecture),

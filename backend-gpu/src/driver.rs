@@ -262,8 +262,7 @@ pub unsafe trait Driver: Any + Send + Sync {
     ) -> DriverResult<u32>;
 
     /// Queues a kernel. `parameters` holds its arguments back to back and is copied before this returns;
-    /// every argument's size is a multiple of 8 and its alignment is 8. The kernel calls `ek::await_turn`
-    /// before it touches memory, since it may be started early.
+    /// every argument's size is a multiple of 8 and its alignment is 8.
     unsafe fn launch(
         &self,
         stream: Stream,
@@ -272,7 +271,7 @@ pub unsafe trait Driver: Any + Send + Sync {
         parameters: &[u64],
     ) -> DriverResult<()>;
 
-    /// Builds a graph of at least one node, in which each has its turn when the one before has finished. The parameters
+    /// Builds a graph of at least one node, in which each starts when the one before has finished. The parameters
     /// are copied, and the memory that they name need be valid only for launches of the graph.
     unsafe fn create_graph(&self, nodes: &[Node<'_>]) -> DriverResult<Graph>;
 

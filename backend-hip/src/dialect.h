@@ -30,8 +30,6 @@ EK_DEVICE bool any_in_step(bool value) { return __any(value); }
 
 EK_DEVICE void pause() { __builtin_amdgcn_s_sleep(1); }
 
-EK_DEVICE void await_turn() {}
-
 EK_DEVICE bool opaque(bool value) { return value; }
 
 // System scope, so that the host can poll a flag in page-locked memory.

@@ -152,8 +152,6 @@ inline u64 ballot(bool vote, u32 width, u32 line = __builtin_LINE()) {
 inline bool any_in_step(bool value) { return value; }
 inline void pause() { sim::current->pause(sim::current); }
 
-EK_DEVICE void await_turn() {}
-
 EK_DEVICE bool opaque(bool value) { return value; }
 
 // Other streams and the host do run at the same time, so fences and atomics are the processor's own.

@@ -219,8 +219,7 @@ impl Unit<'_> {
 
     fn kernel(&self, name: &str) -> String {
         let mut parameters = "ek::Launch launch, ek::Domain domain".to_owned();
-        // Restricted loads are not ordered by the wait itself, but no compiler moves a load above the branch after it.
-        let mut body = "    ek::await_turn();\n    if (ek::is_skipped(launch)) return;\n".to_owned();
+        let mut body = "    if (ek::is_skipped(launch)) return;\n".to_owned();
         if self.design.staged {
             parameters += ", ek::Captures* __restrict__ staged";
             body += "    ek::Captures& captures = *staged;\n";

@@ -7,7 +7,6 @@ struct Vectors {
 };
 
 EK_KERNEL(256) void axpy(Vectors v, ek::f64 a, ek::u64 n) {
-    ek::await_turn();
     const ek::u64 stride = ek::u64(ek::grid_size().x) * ek::block_size().x;
     EK_NO_UNROLL
     for (ek::u64 i = ek::block_index().x * ek::block_size().x + ek::thread_index().x; i < n; i += stride) {
@@ -20,7 +19,6 @@ EK_EXPORT(axpy)
 #ifdef ONLY_groups
 // One block of 8 x 16 threads. Odd groups take a branch of their own.
 EK_KERNEL(128) void groups(ek::u64* out, ek::u64 width) {
-    ek::await_turn();
     const ek::u32 me = ek::thread_index().x + ek::block_size().x * ek::thread_index().y;
     ek::u32* shared = reinterpret_cast<ek::u32*>(ek::shared_memory());
     if (me / width % 2) {
@@ -40,7 +38,6 @@ EK_EXPORT(groups)
 
 #ifdef ONLY_fill_shared
 EK_KERNEL(256) void fill_shared(ek::u64* sum, ek::u64 words) {
-    ek::await_turn();
     const ek::u32 me = ek::thread_index().x;
     ek::u64* shared = reinterpret_cast<ek::u64*>(ek::shared_memory());
     for (ek::u64 i = me; i < words; i += 256) shared[i] = i;
@@ -73,7 +70,6 @@ EK_DEVICE void integers(ek::u64* out, T me) {
 }
 
 EK_KERNEL(64) void atomics(ek::u64* out) {
-    ek::await_turn();
     const ek::u32 me = ek::block_index().x * 64 + ek::thread_index().x;
     integers<ek::u32, ek::i32>(out, me);
     integers<ek::u64, ek::i64>(out + 11, me);
@@ -92,7 +88,6 @@ EK_DEVICE void pass_on(ek::u64* from, ek::u64* to) {
 }
 
 EK_KERNEL(1) void relay(ek::u64* out) {
-    ek::await_turn();
     ek::u64* before = out + 4 * ek::block_index().x;
     while (ek::load_relaxed(before) == 0) ek::pause();
     ek::fence_device();
@@ -110,7 +105,6 @@ EK_COLD ek::f32 quotient(ek::f32 a, ek::f32 b) { return a / b; }
 
 // Each thread turns four words into ten.
 EK_KERNEL(64) void arithmetic(const ek::u64* in, ek::u64* out) {
-    ek::await_turn();
     in += 4 * ek::thread_index().x;
     out += 10 * ek::thread_index().x;
     ek::f32 x[3];
@@ -130,7 +124,6 @@ EK_EXPORT(arithmetic)
 
 #ifdef ONLY_library
 EK_KERNEL(1) void library(ek::f64* x) {
-    ek::await_turn();
     if (x[0] < 0) printf("%s %f\n", "negative", x[0]);
     x[0] = erf(x[0]) + tgamma(x[1]) + expf(x[2]) + pow(x[1], 2.0);
 }
