@@ -280,6 +280,40 @@ fn reproducible_mode_follows_the_tree() {
 }
 
 #[test]
+fn a_scan_of_thousands_of_pieces_follows_the_tree_and_stops_at_a_failure() {
+    let mut random = Rng::with_seed(7);
+    for n in [1025, 2048, 5 * 1024 + 3, 7 * 1024] {
+        let values: Vec<f32> = (0..n).map(|_| random.f32() - 0.5).collect();
+        let (instance, safe) = (instance(&mut random, true), some_box(&mut random, n as i128 + 1));
+        let scan = |bad: usize| {
+            let (got, mut total) = (Mutex::new(vec![f32::NAN; n]), MaybeUninit::new(f32::NAN));
+            let item = Watch(safe.clone(), |_, i: usize, ()| {
+                if i >= bad {
+                    std::panic::resume_unwind(Box::new(format!("item {i}")));
+                }
+                values[i]
+            });
+            let receiver = Watch(safe.clone(), |_, i: usize, before| got.lock()[i] = before);
+            parallel_scan(
+                &instance,
+                "scan",
+                Tuned::new(0..n).chunk_size(1),
+                &mut Sum,
+                (item, receiver),
+                &mut total,
+            )
+            // SAFETY: it began as NaN.
+            .map(|()| (got.into_inner(), unsafe { total.assume_init() }))
+        };
+        let expected = Vec::from_iter((0..n).map(|item| before(&values, item)));
+        assert_eq!(scan(n).unwrap(), (expected, node(&values, 0, n.next_power_of_two())), "{n}");
+        let bad = random.usize(1024..n);
+        let Err(Error::Kernel(failure)) = scan(bad) else { panic!("item {bad} of {n} did not fail") };
+        assert_eq!(failure.cause, Cause::Panic(format!("item {bad}")));
+    }
+}
+
+#[test]
 fn a_sum_depends_neither_on_the_safe_box_nor_on_timing() {
     let mut random = Rng::with_seed(3);
     for _ in 0..20 {

@@ -7,6 +7,7 @@
 mod crew;
 mod loops;
 mod reduce;
+mod relay;
 mod scan;
 mod simd;
 mod slots;

@@ -1,17 +1,16 @@
 //! Scans on the host, in one pass over memory.
 //!
 //! Threads take pieces in order. Each runs the first kernel over its piece and keeps the running values in a buffer
-//! that stays in cache. It then waits for its turn to read and extend the combination of all earlier pieces, and runs
+//! that stays in cache. It then trades its total for the combination of all earlier pieces, through a [`Relay`], and runs
 //! the second kernel from the buffer. A piece's size is fixed, so the order of combining is too.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::crew::{Crew, Pieces};
 use super::loops::{self, Step};
-use super::slots::{Shared, fitting, with_slots};
+use super::relay::{Post, Relay};
+use super::slots::{fitting, with_slots};
 use super::walk::Walk;
 use crate::backend::Threads;
 use crate::kernel::{Proof, SafeBox};
@@ -25,8 +24,11 @@ const PIECE_BYTES: usize = 64 << 10;
 /// A loop is cut into at least this many pieces if it can be, so that costly items use every thread.
 const FEWEST_PIECES: u64 = 256;
 
-/// The fewest operations that are worth a turn of their own.
+/// The fewest operations that are worth a piece of their own.
 const WORTH_A_PIECE: u64 = 16_384;
+
+/// The most pieces that share a relay. It is a power of two, so that each such round is a subtree.
+const ROUND: usize = 1024;
 
 /// Runs the first kernel. It stores each item's own value if `as_tree`, and otherwise the running value after it.
 struct Yield<'a, R, V> {
@@ -91,108 +93,66 @@ where
     let weight = first.info().weight.saturating_add(second.info().weight);
     let (crew, walk) = (Crew::new(threads, plan, weight), Walk::new(plan, safe).with_band(1));
     let size = piece_size(plan.items, plan.cutting, weight, size_of::<R::Value>());
-    let pieces = Pieces::chained(plan.items, size);
+    let round = size * ROUND as u64;
     let combine = |a, b| reduction.combine(a, b);
 
-    with_slots::<R::Value, 2048, _>(Spine::<R::Value>::room(pieces.count), |nodes| {
-        let earlier = if as_tree { Earlier::Tree(Spine::new(nodes)) } else { Earlier::Folded(None) };
-        let mut baton = Baton { turn: AtomicU64::new(0), earlier };
-        let (turn, shared) = (&baton.turn, Shared::new(&raw mut baton.earlier));
-        let run_piece = |piece: u64, numbers: Range<u64>, slots: &mut [MaybeUninit<R::Value>]| {
-            let mut total = *slots[0].write(reduction.identity());
-            let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree };
-            walk.patches(numbers.clone(), &mut |patch| {
-                // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
-                total = unsafe { loops::run(first, &step, patch, total) }
-            });
-            // SAFETY: every item has filled its slot.
-            let values = unsafe { slots.assume_init_mut() };
-            if as_tree {
-                total = order::sweep_up(values, combine);
-            }
-            if !wait_for(turn, piece, &crew) {
-                return;
-            }
-            // SAFETY: only the piece whose turn it is uses `earlier`.
-            let before = unsafe { (*shared.get()).extend(total, values[0], combine) };
-            turn.store(piece + 1, Release);
-            if as_tree {
-                order::sweep_down(values, before, combine);
-            }
-            let step = Receive { combine, values: values.as_ptr(), before: (!as_tree).then_some(before) };
-            crew.attempt(piece, second.info(), &mut || {
-                // SAFETY: as for the first kernel.
-                walk.patches(numbers.clone(), &mut |patch| unsafe { loops::run(second, &step, patch, ()) });
-            });
-        };
-        crew.share(&pieces, first.info(), &|piece, numbers| {
-            let slots = (numbers.end - numbers.start) as usize + 1;
-            with_slots::<R::Value, { PIECE_BYTES + 1024 }, _>(slots, |slots| {
-                run_piece(piece, numbers, slots)
-            });
+    // `trade` gives what comes before the piece, for its total.
+    let run_piece = |piece: u64,
+                     numbers: Range<u64>,
+                     slots: &mut [MaybeUninit<R::Value>],
+                     trade: &dyn Fn(R::Value) -> Option<R::Value>| {
+        let mut total = *slots[0].write(reduction.identity());
+        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree };
+        walk.patches(numbers.clone(), &mut |patch| {
+            // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
+            total = unsafe { loops::run(first, &step, patch, total) }
         });
-        crew.conclude(first.info(), || baton.earlier.total(combine).unwrap_or_else(|| reduction.identity()))
-    })
+        // SAFETY: every item has filled its slot.
+        let values = unsafe { slots.assume_init_mut() };
+        if as_tree {
+            total = order::sweep_up(values, combine);
+        }
+        let Some(before) = trade(total) else { return };
+        if as_tree {
+            order::sweep_down(values, before, combine);
+        }
+        let step = Receive { combine, values: values.as_ptr(), before: (!as_tree).then_some(before) };
+        crew.attempt(piece, second.info(), &mut || {
+            // SAFETY: as for the first kernel.
+            walk.patches(numbers.clone(), &mut |patch| unsafe { loops::run(second, &step, patch, ()) });
+        });
+    };
+    let mut total = None;
+    // Returns whether all its items succeeded.
+    let mut run_round = |start: u64, rounds: &mut Spine<'_, R::Value>| {
+        let pieces = Pieces::chained(round.min(plan.items - start), size);
+        with_slots::<Post<R::Value>, { 64 * ROUND }, _>(pieces.count as usize, |posts| {
+            let relay = Relay::new(posts, &crew);
+            crew.share(&pieces, first.info(), &|piece, numbers| {
+                let earlier = rounds.before_next(reduction.identity(), combine);
+                // SAFETY: the crew runs a piece once, and it trades once.
+                let trade = |total| unsafe { relay.pass(piece, total, earlier, combine) };
+                let slots = (numbers.end - numbers.start) as usize + 1;
+                with_slots::<R::Value, { PIECE_BYTES + 1024 }, _>(slots, |slots| {
+                    run_piece(piece, start + numbers.start..start + numbers.end, slots, &trade)
+                });
+            });
+            !crew.has_failed_before(u64::MAX)
+                && crew.attempt(0, first.info(), &mut || {
+                    rounds.push(relay.total(combine).expect("no round is empty"), combine);
+                    total = rounds.total(combine);
+                })
+        })
+    };
+    with_slots::<R::Value, 2048, _>(Spine::<R::Value>::room(plan.items.div_ceil(round)), |nodes| {
+        let mut rounds = Spine::new(nodes);
+        (0..plan.items).step_by(round as usize).all(|start| run_round(start, &mut rounds));
+    });
+    crew.conclude(first.info(), || total.unwrap_or_else(|| reduction.identity()))
 }
 
 /// A power of two, so that a piece is a subtree in reproducible mode.
 fn piece_size(items: u64, cutting: Cutting, weight: u32, value_bytes: usize) -> u64 {
     let usual = || (items / FEWEST_PIECES).max(WORTH_A_PIECE / u64::from(weight.max(1)));
     cutting.chunk.unwrap_or_else(usual).min(fitting(PIECE_BYTES, value_bytes) as u64).next_power_of_two()
-}
-
-/// What passes from piece to piece. A small value shares a cache line with the turn, and with nothing else.
-#[repr(C, align(128))]
-struct Baton<'a, V> {
-    turn: AtomicU64,
-    earlier: Earlier<'a, V>,
-}
-
-/// The pieces that have had their turn.
-enum Earlier<'a, V> {
-    Folded(Option<V>),
-    Tree(Spine<'a, V>),
-}
-
-impl<V: Copy> Earlier<'_, V> {
-    /// Takes the next piece's total, and returns what comes before that piece.
-    fn extend(&mut self, total: V, identity: V, combine: impl Fn(V, V) -> V) -> V {
-        match self {
-            Self::Folded(so_far) => {
-                let before = so_far.unwrap_or(identity);
-                *so_far = Some(combine(before, total));
-                before
-            }
-            Self::Tree(spine) => {
-                let before = spine.before_next(identity, &combine);
-                spine.push(total, combine);
-                before
-            }
-        }
-    }
-
-    fn total(&self, combine: impl Fn(V, V) -> V) -> Option<V> {
-        match self {
-            Self::Folded(so_far) => *so_far,
-            Self::Tree(spine) => spine.total(combine),
-        }
-    }
-}
-
-/// Waits for the turn of `piece`, and returns false if an earlier piece has failed. Those have all begun, on other
-/// threads, so the wait ends.
-fn wait_for(turn: &AtomicU64, piece: u64, crew: &Crew<'_>) -> bool {
-    let mut spins = 0;
-    while turn.load(Acquire) != piece {
-        if crew.has_failed_before(piece) {
-            return false;
-        }
-        if spins < 256 {
-            spins += 1;
-            std::hint::spin_loop();
-        } else {
-            std::thread::yield_now();
-        }
-    }
-    true
 }

@@ -7,7 +7,7 @@ struct Lines<const BYTES: usize>([u8; BYTES]);
 
 /// Calls `body` with room for `count` values, which is on the stack if `BYTES` are enough.
 #[inline(always)]
-pub(super) fn with_slots<T: Copy, const BYTES: usize, U>(
+pub(super) fn with_slots<T, const BYTES: usize, U>(
     count: usize,
     body: impl FnOnce(&mut [MaybeUninit<T>]) -> U,
 ) -> U {
