@@ -109,6 +109,8 @@ unsafe impl<T: AtomicNumber, const RANK: usize, M> DeviceType for Scatter<'_, T,
 
 // SAFETY: it owns nothing, its copies may be used at once, and `bind` declares that they write.
 unsafe impl<T: AtomicNumber, const RANK: usize, M> Capture for Scatter<'_, T, RANK, M> {
+    const SCATTERS: bool = true;
+
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         binder.view(&mut self.raw, Access::Write)?;

@@ -28,6 +28,8 @@ pub trait Held: Sync {
 
 /// All the captures of a kernel, as a tree of pairs.
 pub trait HeldList: Sync {
+    const SCATTERS: bool = false;
+
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()>;
     fn encode<'a>(&'a self, to: &mut Encoder<'a>);
     fn describe(types: &mut Vec<HeldType>);
@@ -44,6 +46,8 @@ impl HeldList for () {
 }
 
 impl<H: Held> HeldList for (H,) {
+    const SCATTERS: bool = H::Stored::SCATTERS;
+
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         self.0.stored_mut().bind(binder)
@@ -60,6 +64,8 @@ impl<H: Held> HeldList for (H,) {
 }
 
 impl<A: HeldList, B: HeldList> HeldList for (A, B) {
+    const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
+
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         self.0.bind(binder)?;

@@ -31,6 +31,10 @@ pub unsafe trait Kernel<I, E = ()>: Sync {
     /// What one item yields.
     type Output;
 
+    /// Whether one of its captures is a scatter view.
+    #[doc(hidden)]
+    const SCATTERS: bool = false;
+
     #[doc(hidden)]
     fn info(&self) -> &'static KernelInfo;
 

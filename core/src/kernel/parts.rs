@@ -79,6 +79,7 @@ where
     D: Fn(&mut Slots, Types<C, E, R>),
 {
     type Output = R;
+    const SCATTERS: bool = C::SCATTERS;
 
     #[inline]
     fn info(&self) -> &'static KernelInfo {

@@ -76,6 +76,8 @@ unsafe impl<I: DeviceType, E: DeviceType, T: DeviceType, F: Fn(Form, I, E) -> T 
     for Watch<F>
 {
     type Output = T;
+    /// So that plain loops go in groups, as the other patterns do not.
+    const SCATTERS: bool = true;
 
     fn info(&self) -> &'static KernelInfo {
         static INFO: KernelInfo = KernelInfo::new("watch.rs", 1, 100);

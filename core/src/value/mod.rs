@@ -46,6 +46,10 @@ pub unsafe trait DeviceType {
     note = "give a struct of values and borrowed views `#[derive(Capture)]`"
 )]
 pub unsafe trait Capture: DeviceType + Sync {
+    /// Whether it is a scatter view. It affects only speed.
+    #[doc(hidden)]
+    const SCATTERS: bool = false;
+
     /// Readies the views inside for a launch.
     #[doc(hidden)]
     #[inline]

@@ -17,6 +17,10 @@ pub(super) trait Step<I, K> {
     /// If places count modulo some power of two, that number.
     const PLACES: Option<usize> = None;
 
+    /// How many items a proven loop takes at a time. Above 1 it costs a second copy of the body, for those left over.
+    #[cfg_attr(debug_assertions, expect(dead_code, reason = "there is no proven loop"))]
+    const GROUP: u64 = 1;
+
     /// Runs the item that is at `place` among those of one walk.
     ///
     /// # Safety
@@ -166,16 +170,38 @@ unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
                 Some(most) => (place % most, left.min((most - place % most) as u64)),
                 None => (place, left),
             };
-            for next in 0..count {
-                let index = I::from_axes(|axis| {
-                    let offset = if axis == inner { column + next } else { row.wrapping_mul(down[axis]) };
-                    patch.first[axis].wrapping_add(offset)
-                });
-                // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
-                state = unsafe { step.item(kernel, proof, index, place + next as usize, state) };
-            }
+            in_groups::<I, K, S>(
+                count,
+                #[inline(always)]
+                |next| {
+                    let index = I::from_axes(|axis| {
+                        let offset = if axis == inner { column + next } else { row.wrapping_mul(down[axis]) };
+                        patch.first[axis].wrapping_add(offset)
+                    });
+                    // SAFETY: the promise of `run`'s caller, and the patch lies in the safe box.
+                    state = unsafe { step.item(kernel, proof, index, place + next as usize, state) };
+                },
+            );
             column += count;
         }
     }
     state
+}
+
+/// Calls `item` with each number below `count`, in order.
+#[cfg(not(debug_assertions))]
+#[inline(always)]
+fn in_groups<I, K, S: Step<I, K>>(count: u64, mut item: impl FnMut(u64)) {
+    let mut first = 0;
+    if const { S::GROUP > 1 } {
+        while count - first >= S::GROUP {
+            for member in 0..S::GROUP {
+                item(first + member);
+            }
+            first += S::GROUP;
+        }
+    }
+    for next in first..count {
+        item(next);
+    }
 }

@@ -35,6 +35,9 @@ struct Call<E>(E);
 
 impl<I, E: Extra, K: Kernel<I, E, Output = ()>> Step<I, K> for Call<E> {
     type State = ();
+    /// A loop that scatters cannot vectorise, and LLVM does not unroll one that has a bounds check. Left so, a histogram
+    /// is a fifth slower, and takes twice as long if its few instructions straddle a cache line.
+    const GROUP: u64 = if K::SCATTERS { 4 } else { 1 };
 
     #[inline(always)]
     unsafe fn item(&self, kernel: &K, proof: Proof, index: I, _place: usize, (): ()) {
