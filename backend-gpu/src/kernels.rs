@@ -177,11 +177,3 @@ fn dump(directory: &Path, name: &str, source: &str) -> std::io::Result<()> {
     std::fs::create_dir_all(directory)?;
     std::fs::write(directory.join(format!("{name}-{:016x}.{DUMP_EXTENSION}", hasher.finish())), source)
 }
-
-/// Compiles a file that `EINKORN_DUMP_KERNELS` wrote, on any backend, with `compiler`, which needs no device.
-#[doc(hidden)]
-pub fn compile_dumped(compiler: &dyn Compiler, file: &Path) -> DriverResult<Vec<u8>> {
-    let source = std::fs::read_to_string(file)
-        .map_err(|error| DriverError::Unavailable(format!("cannot read {}: {error}", file.display())))?;
-    compiler.compile(&whole(compiler, &source), CompileOptions::default())
-}

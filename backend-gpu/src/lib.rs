@@ -24,5 +24,4 @@ mod tunables;
 mod unit;
 pub mod vendor;
 
-pub use kernels::compile_dumped;
 pub use space::{GpuMemory, GpuPageLockedMemory, GpuSpace, GpuUnifiedMemory, StreamOwnership};

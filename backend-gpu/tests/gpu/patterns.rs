@@ -227,5 +227,7 @@ fn new_sizes_and_instances_compile_nothing() {
     assert_eq!(monitor.counters().live.modules, 1);
     let files = Vec::from_iter(std::fs::read_dir(dumps.path()).unwrap().map(|entry| entry.unwrap().path()));
     assert_eq!(files.len(), 1);
-    assert!(!einkorn_backend_gpu::compile_dumped(space.driver().compiler(), &files[0]).unwrap().is_empty());
+    let compiler = space.driver().compiler();
+    let source = [compiler.dialect(), &std::fs::read_to_string(&files[0]).unwrap()].join("\n");
+    assert!(!compiler.compile(&source, Default::default()).unwrap().is_empty());
 }
