@@ -11,6 +11,7 @@ use crate::inputs::Sizes;
 /// What a workload is given.
 pub struct Bench<'a> {
     pub space: &'a DefaultSpace,
+    pub on_device: bool,
     pub sizes: Sizes,
     name: &'a str,
     seconds: f64,
@@ -28,8 +29,9 @@ pub struct Samples<'a> {
 
 impl<'a> Bench<'a> {
     pub fn new(space: &'a DefaultSpace, name: &'a str, seconds: f64, scale: f64) -> Self {
-        let sizes = Sizes::new(!matches!(space.name(), "Serial" | "Rayon"), scale);
-        Self { space, sizes, name, seconds, best: Cell::new(None) }
+        let on_device = !matches!(space.name(), "Serial" | "Rayon");
+        let sizes = Sizes::new(on_device, scale);
+        Self { space, on_device, sizes, name, seconds, best: Cell::new(None) }
     }
 
     /// Times batches of calls, with a fence after each batch.

@@ -1,4 +1,4 @@
-//! The flux kernels of the `euler` example, on the states of `peers/euler.hpp`.
+//! The flux kernels of the `euler` example, and a plain loop over the faces, on the states of `peers/euler.hpp`.
 
 #[path = "../../../examples/euler/fluxes.rs"]
 mod fluxes;
@@ -9,6 +9,7 @@ mod gas;
 use std::array::from_fn;
 
 use anyhow::Result;
+use einkorn::DefaultSpace;
 use einkorn::prelude::*;
 
 use self::fluxes::{across_lines, along_lines};
@@ -37,11 +38,49 @@ pub fn along<const NORMAL: usize>(bench: &Bench<'_>) -> Result<()> {
         2 => across_lines::<2>(space, flux.view_mut(), w.view()),
         _ => across_lines::<3>(space, flux.permute_mut(SWAP_Z_AND_Y)?, w.permute(SWAP_Z_AND_Y)?),
     })?;
+    let bytes = 8 * blocks * VARIABLES * n * n * (2 * n + 5);
+    samples.report("teams", bytes, is_valid::<NORMAL>(&flux, &w)?)?;
 
-    // Face by face, with the gas that the example checks against the shock tube.
-    let (flux, w, side) = (flux.to_vec()?, w.to_vec()?, n + 4);
-    let step = side.pow(NORMAL as u32 - 1);
-    let valid = each(blocks * nz * ny, |line| {
+    // Only the CUDA peer has this method.
+    if bench.on_device {
+        flux.fill(f64::NAN)?;
+        let samples = bench.time(|| by_faces::<NORMAL>(space, &mut flux, &w))?;
+        samples.report("faces", bytes, is_valid::<NORMAL>(&flux, &w)?)?;
+    }
+    Ok(())
+}
+
+/// An item for each face, which reconstructs both of its cells.
+fn by_faces<const NORMAL: usize>(
+    space: &DefaultSpace,
+    flux: &mut View<f64, 5>,
+    w: &View<f64, 5>,
+) -> einkorn::Result<()> {
+    let [blocks, _, nz, ny, nx] = flux.extents();
+    // Where three of a face's four cells lie on each axis. The other is at 2.
+    let [x, y, z] = [1, 2, 3].map(|axis| if axis == NORMAL { [0, 1, 3] } else { [2; 3] });
+    let solve = kernel!(|[m, k, j, i]| {
+        let (mut left, mut right) = ([0.0; VARIABLES], [0.0; VARIABLES]);
+        for v in 0..VARIABLES {
+            let a = w[[m, v, k + z[0], j + y[0], i + x[0]]];
+            let b = w[[m, v, k + z[1], j + y[1], i + x[1]]];
+            let c = w[[m, v, k + 2, j + 2, i + 2]];
+            let d = w[[m, v, k + z[2], j + y[2], i + x[2]]];
+            (left[v], right[v]) = (reconstruct(a, b, c).1, reconstruct(b, c, d).0);
+        }
+        let through = riemann::<NORMAL>(left, right);
+        for v in 0..VARIABLES {
+            flux[[m, v, k, j, i]] = through[v];
+        }
+    });
+    space.parallel_for("faces", [0..blocks, 0..nz, 0..ny, 0..nx], solve)
+}
+
+/// Compares face by face, with the gas that the example checks against the shock tube.
+fn is_valid<const NORMAL: usize>(flux: &View<f64, 5>, w: &View<f64, 5>) -> Result<bool> {
+    let ([blocks, _, nz, ny, nx], [.., side]) = (flux.extents(), w.extents());
+    let (flux, w, step) = (flux.to_vec()?, w.to_vec()?, side.pow(NORMAL as u32 - 1));
+    Ok(each(blocks * nz * ny, |line| {
         let (m, k, j) = (line / ny / nz, line / ny % nz, line % ny);
         (0..nx).all(|i| {
             let above = |v| (((m * VARIABLES + v) * side + k + 2) * side + j + 2) * side + i + 2;
@@ -51,8 +90,7 @@ pub fn along<const NORMAL: usize>(bench: &Bench<'_>) -> Result<()> {
             let got = |v| flux[(((m * VARIABLES + v) * nz + k) * ny + j) * nx + i];
             (0..VARIABLES).all(|v| (got(v) - expected[v]).abs() < 1e-11)
         })
-    });
-    samples.report("teams", 8 * blocks * VARIABLES * n * n * (2 * n + 5), valid)
+    }))
 }
 
 fn states(bench: &Bench<'_>) -> einkorn::Result<View<f64, 5>> {
