@@ -283,6 +283,11 @@ macro_rules! device_view {
                 fn shape(&self) -> Option<(&[usize], &[usize])> {
                     Some((&self.raw.extents, &self.raw.strides))
                 }
+
+                #[inline(always)]
+                fn written(&self) -> Option<(usize, usize)> {
+                    ($access != Access::Read).then(|| (self.raw.pointer.addr(), size_of::<T>()))
+                }
             }
         )?
     };

@@ -22,13 +22,16 @@ pub struct SafeBox {
     /// one has a longer stride and reaches further than a cache holds.
     pub(crate) adjacent: u8,
     pub(crate) apart: u8,
+    /// For some view of one axis that the kernel writes along the launch's first: the address that goes with index 0,
+    /// and the bytes that each index adds.
+    pub(crate) written: Option<(usize, usize)>,
 }
 
 impl SafeBox {
     #[inline]
     pub(crate) fn everything() -> Self {
         let axes = [const { i64::MIN as i128..1 << 64 }; MAX_RANK];
-        Self { axes, unit_first: true, unit_last: true, adjacent: 0, apart: 0 }
+        Self { axes, unit_first: true, unit_last: true, adjacent: 0, apart: 0, written: None }
     }
 
     /// Notes that the kernel indexes `held`.
@@ -54,6 +57,11 @@ impl SafeBox {
             let stride = strides[view_axis];
             self.adjacent |= u8::from(stride == 1) << axis;
             self.apart |= u8::from(stride > 1 && extent * stride as i128 >= CACHED_ELEMENTS) << axis;
+        }
+        if let (0, Some(offset), Some((_, [1])), Some((first, bytes))) =
+            (axis, offset.0, held.stored().shape(), held.stored().written())
+        {
+            self.written = Some((first.wrapping_add((offset as usize).wrapping_mul(bytes)), bytes));
         }
     }
 

@@ -233,11 +233,13 @@ where
     })
 }
 
+/// The box of a scan, from those of its two kernels.
 fn overlap(mut one: SafeBox, other: &SafeBox) -> SafeBox {
     for (one, other) in one.axes.iter_mut().zip(&other.axes) {
         *one = one.start.max(other.start)..one.end.min(other.end);
     }
     one.unit_first &= other.unit_first;
     one.unit_last &= other.unit_last;
+    one.written = other.written;
     one
 }

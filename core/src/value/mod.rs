@@ -74,6 +74,13 @@ pub unsafe trait Capture: DeviceType + Sync {
     fn shape(&self) -> Option<(&[usize], &[usize])> {
         None
     }
+
+    /// The address of its first element and the size of each, if it is a view that kernels write. It affects only speed.
+    #[doc(hidden)]
+    #[inline]
+    fn written(&self) -> Option<(usize, usize)> {
+        None
+    }
 }
 
 /// A type that views can hold: it has one layout on the host and on devices, and all zeros is a valid value.

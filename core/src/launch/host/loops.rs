@@ -21,6 +21,11 @@ pub(super) trait Step<I, K> {
     #[cfg_attr(debug_assertions, expect(dead_code, reason = "there is no proven loop"))]
     const GROUP: u64 = 1;
 
+    /// Precedes such a group, whose first item is at `place`.
+    #[cfg_attr(debug_assertions, expect(dead_code, reason = "there is no proven loop"))]
+    #[inline(always)]
+    fn begin_group(&self, _place: usize) {}
+
     /// Runs the item that is at `place` among those of one walk.
     ///
     /// # Safety
@@ -170,7 +175,9 @@ unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
                 Some(most) => (place % most, left.min((most - place % most) as u64)),
                 None => (place, left),
             };
-            in_groups::<I, K, S>(
+            in_groups(
+                step,
+                place,
                 count,
                 #[inline(always)]
                 |next| {
@@ -191,10 +198,11 @@ unsafe fn proven<I: LoopIndex, K, S: Step<I, K>>(
 /// Calls `item` with each number below `count`, in order.
 #[cfg(not(debug_assertions))]
 #[inline(always)]
-fn in_groups<I, K, S: Step<I, K>>(count: u64, mut item: impl FnMut(u64)) {
+fn in_groups<I, K, S: Step<I, K>>(step: &S, place: usize, count: u64, mut item: impl FnMut(u64)) {
     let mut first = 0;
     if const { S::GROUP > 1 } {
         while count - first >= S::GROUP {
+            step.begin_group(place + first as usize);
             for member in 0..S::GROUP {
                 item(first + member);
             }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::crew::{Crew, Pieces};
 use super::loops::{self, Step};
 use super::relay::{Post, Relay};
+use super::simd::prefetch;
 use super::slots::{fitting, with_slots};
 use super::walk::Walk;
 use crate::backend::Threads;
@@ -35,10 +36,19 @@ struct Yield<'a, R, V> {
     reduction: &'a R,
     values: *mut V,
     as_tree: bool,
+    /// The address that the second kernel will write for the first item, and the bytes that each item adds.
+    written: (usize, usize),
 }
 
 impl<I: Copy, K: Kernel<I>, V: Copy, R: Reduction<K::Output, I, Value = V>> Step<I, K> for Yield<'_, R, V> {
     type State = V;
+    const GROUP: u64 = fitting(64, if size_of::<V>() < 4 { 4 } else { size_of::<V>() }) as u64;
+
+    /// A core has more lines in flight if it fetches the output along with the input, and not after it.
+    #[inline(always)]
+    fn begin_group(&self, place: usize) {
+        prefetch(self.written.0.wrapping_add(place.wrapping_mul(self.written.1)));
+    }
 
     #[inline(always)]
     unsafe fn item(&self, kernel: &K, proof: Proof, index: I, place: usize, so_far: V) -> V {
@@ -96,13 +106,21 @@ where
     let round = size * ROUND as u64;
     let combine = |a, b| reduction.combine(a, b);
 
+    let written = safe.written.filter(|_| I::RANK == 1).map(|(origin, bytes)| {
+        (origin.wrapping_add((plan.domain.axes[0].start as usize).wrapping_mul(bytes)), bytes)
+    });
+
     // `trade` gives what comes before the piece, for its total.
     let run_piece = |piece: u64,
                      numbers: Range<u64>,
                      slots: &mut [MaybeUninit<R::Value>],
                      trade: &dyn Fn(R::Value) -> Option<R::Value>| {
         let mut total = *slots[0].write(reduction.identity());
-        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree };
+        let written = match written {
+            Some((first, bytes)) => (first.wrapping_add((numbers.start as usize).wrapping_mul(bytes)), bytes),
+            None => (slots.as_ptr().addr(), 0),
+        };
+        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree, written };
         walk.patches(numbers.clone(), &mut |patch| {
             // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
             total = unsafe { loops::run(first, &step, patch, total) }
