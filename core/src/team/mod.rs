@@ -22,6 +22,9 @@ use crate::{DeviceType, Reduction};
 /// From this many items on, a host reduction is split into lanes, so that it vectorises.
 const WORTH_LANES: u64 = 64;
 
+/// The items that a shorter one takes at a time.
+const GROUP: u64 = 4;
+
 /// The threads that run one index of a league. It is the first parameter of a kernel over [`Teams`].
 ///
 /// Code outside a nested loop behaves as if it ran once. A nested loop shares its items among the threads, and
@@ -149,7 +152,22 @@ fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(
             #[inline(always)]
             |a, b| reducer.combine(a, b),
         ),
-        _ => range.fold(
+        // LLVM does not unroll a loop that has bounds checks, and a short one is bound by fetching its instructions.
+        Some((count, index)) => {
+            let (mut total, mut place) = (identity, 0);
+            while count - place >= GROUP {
+                for member in 0..GROUP {
+                    let index = index(place + member);
+                    total = reducer.combine(total, reducer.lift(values(index), index));
+                }
+                place += GROUP;
+            }
+            for place in place..count {
+                total = reducer.combine(total, reducer.lift(values(index(place)), index(place)));
+            }
+            total
+        }
+        None => range.fold(
             identity,
             #[inline(always)]
             |so_far, index| reducer.combine(so_far, reducer.lift(values(index), index)),
