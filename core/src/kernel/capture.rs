@@ -285,8 +285,12 @@ macro_rules! device_view {
                 }
 
                 #[inline(always)]
-                fn written(&self) -> Option<(usize, usize)> {
-                    ($access != Access::Read).then(|| (self.raw.pointer.addr(), size_of::<T>()))
+                fn stream(&self) -> Option<$crate::value::Stream> {
+                    (self.raw.strides[..] == [1]).then(|| $crate::value::Stream {
+                        first: self.raw.pointer.addr(),
+                        bytes: size_of::<T>(),
+                        is_written: $access != Access::Read,
+                    })
                 }
             }
         )?

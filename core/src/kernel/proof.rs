@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Range, Sub};
 use super::capture::Held;
 use crate::Capture;
 use crate::backend::device::MAX_RANK;
+use crate::value::Stream;
 
 /// About how many elements a core's own cache holds.
 const CACHED_ELEMENTS: i128 = 1 << 16;
@@ -22,16 +23,15 @@ pub struct SafeBox {
     /// one has a longer stride and reaches further than a cache holds.
     pub(crate) adjacent: u8,
     pub(crate) apart: u8,
-    /// For some view of one axis that the kernel writes along the launch's first: the address that goes with index 0,
-    /// and the bytes that each index adds.
-    pub(crate) written: Option<(usize, usize)>,
+    /// One of the views that the launch's first axis runs along, from index 0. It is a written one if there is any.
+    pub(crate) stream: Option<Stream>,
 }
 
 impl SafeBox {
     #[inline]
     pub(crate) fn everything() -> Self {
         let axes = [const { i64::MIN as i128..1 << 64 }; MAX_RANK];
-        Self { axes, unit_first: true, unit_last: true, adjacent: 0, apart: 0, written: None }
+        Self { axes, unit_first: true, unit_last: true, adjacent: 0, apart: 0, stream: None }
     }
 
     /// Notes that the kernel indexes `held`.
@@ -58,10 +58,10 @@ impl SafeBox {
             self.adjacent |= u8::from(stride == 1) << axis;
             self.apart |= u8::from(stride > 1 && extent * stride as i128 >= CACHED_ELEMENTS) << axis;
         }
-        if let (0, Some(offset), Some((_, [1])), Some((first, bytes))) =
-            (axis, offset.0, held.stored().shape(), held.stored().written())
+        if let (0, Some(offset), Some(stream)) = (axis, offset.0, held.stored().stream())
+            && self.stream.is_none_or(|known| !known.is_written)
         {
-            self.written = Some((first.wrapping_add((offset as usize).wrapping_mul(bytes)), bytes));
+            self.stream = Some(stream.skip(offset as u64));
         }
     }
 

@@ -240,6 +240,6 @@ fn overlap(mut one: SafeBox, other: &SafeBox) -> SafeBox {
     }
     one.unit_first &= other.unit_first;
     one.unit_last &= other.unit_last;
-    one.written = other.written;
+    one.stream = other.stream;
     one
 }

@@ -5,9 +5,11 @@ pub(crate) mod derived;
 mod encoder;
 mod primitives;
 mod result;
+mod stream;
 
 pub use any_bits::AnyBits;
 pub use encoder::Encoder;
+pub use stream::Stream;
 
 use crate::Result;
 use crate::ir::{Layout, Type};
@@ -75,10 +77,10 @@ pub unsafe trait Capture: DeviceType + Sync {
         None
     }
 
-    /// The address of its first element and the size of each, if it is a view that kernels write. It affects only speed.
+    /// Its elements, if it is a view that has one axis, of stride 1.
     #[doc(hidden)]
     #[inline]
-    fn written(&self) -> Option<(usize, usize)> {
+    fn stream(&self) -> Option<Stream> {
         None
     }
 }

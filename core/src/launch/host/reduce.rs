@@ -29,6 +29,9 @@ use crate::{Kernel, Reduction, Result};
 const BLOCK_BYTES: usize = 4096;
 const LANE_BYTES: usize = 2048;
 
+/// How much of the next block's input is fetched during a fold.
+const LINES_AHEAD: usize = 32;
+
 /// The most pieces. Each keeps a value until the end, so that their order never depends on timing.
 const MOST_PIECES: usize = 1024;
 
@@ -186,6 +189,10 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
         with_slots::<T, BLOCK_BYTES, _>(size, |items| {
             for (block, count) in blocks(numbers, size) {
                 fill(block.clone(), items.as_mut_ptr().cast());
+                // Memory would otherwise be idle during the fold.
+                if let Some(stream) = self.walk.stream.filter(|_| count == size) {
+                    stream.skip(block.end).prefetch(LINES_AHEAD);
+                }
                 // SAFETY: `fill` has returned, and so has stored that many.
                 unsafe {
                     fold_block(

@@ -10,13 +10,13 @@ use std::ops::Range;
 use super::crew::{Crew, Pieces};
 use super::loops::{self, Step};
 use super::relay::{Post, Relay};
-use super::simd::prefetch;
 use super::slots::{fitting, with_slots};
 use super::walk::Walk;
 use crate::backend::Threads;
 use crate::kernel::{Proof, SafeBox};
 use crate::policy::{Cutting, LoopIndex, Plan};
 use crate::reduce::order::{self, Spine};
+use crate::value::Stream;
 use crate::{Kernel, Reduction, Result};
 
 /// The size of a piece's values.
@@ -36,8 +36,8 @@ struct Yield<'a, R, V> {
     reduction: &'a R,
     values: *mut V,
     as_tree: bool,
-    /// The address that the second kernel will write for the first item, and the bytes that each item adds.
-    written: (usize, usize),
+    /// What the second kernel will use, from the first item on.
+    output: Option<Stream>,
 }
 
 impl<I: Copy, K: Kernel<I>, V: Copy, R: Reduction<K::Output, I, Value = V>> Step<I, K> for Yield<'_, R, V> {
@@ -47,7 +47,9 @@ impl<I: Copy, K: Kernel<I>, V: Copy, R: Reduction<K::Output, I, Value = V>> Step
     /// A core has more lines in flight if it fetches the output along with the input, and not after it.
     #[inline(always)]
     fn begin_group(&self, place: usize) {
-        prefetch(self.written.0.wrapping_add(place.wrapping_mul(self.written.1)));
+        if let Some(output) = self.output {
+            output.skip(place as u64).prefetch(1);
+        }
     }
 
     #[inline(always)]
@@ -106,21 +108,14 @@ where
     let round = size * ROUND as u64;
     let combine = |a, b| reduction.combine(a, b);
 
-    let written = safe.written.filter(|_| I::RANK == 1).map(|(origin, bytes)| {
-        (origin.wrapping_add((plan.domain.axes[0].start as usize).wrapping_mul(bytes)), bytes)
-    });
-
     // `trade` gives what comes before the piece, for its total.
     let run_piece = |piece: u64,
                      numbers: Range<u64>,
                      slots: &mut [MaybeUninit<R::Value>],
                      trade: &dyn Fn(R::Value) -> Option<R::Value>| {
         let mut total = *slots[0].write(reduction.identity());
-        let written = match written {
-            Some((first, bytes)) => (first.wrapping_add((numbers.start as usize).wrapping_mul(bytes)), bytes),
-            None => (slots.as_ptr().addr(), 0),
-        };
-        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree, written };
+        let output = walk.stream.map(|stream| stream.skip(numbers.start));
+        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree, output };
         walk.patches(numbers.clone(), &mut |patch| {
             // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
             total = unsafe { loops::run(first, &step, patch, total) }

@@ -58,17 +58,6 @@ macro_rules! common_version {
 }
 pub(super) use common_version;
 
-/// Asks for the line at any address to be brought into this core's second-level cache.
-#[inline(always)]
-pub(super) fn prefetch(_address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(_address));
-    }
-}
-
 /// A loop this long waits on memory, which a Xeon serves sooner to AVX2 than to AVX-512.
 const STREAMING_ITEMS: u64 = 1 << 23;
 

@@ -8,6 +8,7 @@ use crate::backend::device::{Axis, MAX_RANK};
 use crate::backend::scratch::HostScratch;
 use crate::kernel::{Form, SafeBox};
 use crate::policy::{LoopIndex, Plan};
+use crate::value::Stream;
 
 /// Short rows whose ends are outside the safe box go in bands of up to this many items: first the left ends, then the
 /// middles, then the right ends. A band stays in cache, and costs three calls where its rows would cost three each.
@@ -29,6 +30,8 @@ pub(super) struct Walk<'a> {
     pub(super) down: [u64; MAX_RANK],
     /// The indices of a list, whose one axis counts places in it.
     pub(super) list: Option<&'a [u64]>,
+    /// A view that has an element for each item, from the first item on.
+    pub(super) stream: Option<Stream>,
     /// The most items that may be visited out of order.
     band: u64,
     pub(super) level: Level,
@@ -75,6 +78,8 @@ impl<'a> Walk<'a> {
             proven: if form == Form::Checked { Default::default() } else { plan.positions_in(&safe.axes) },
             across,
             down,
+            stream: (safe.stream.filter(|_| last == 0 && form == Form::RowMajor))
+                .map(|stream| stream.skip(domain.axes[0].start)),
             band: BAND,
             scratch: plan.scratch,
             level: Level::up_to(plan.simd, plan.items),
