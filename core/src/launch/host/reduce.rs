@@ -29,9 +29,6 @@ use crate::{Kernel, Reduction, Result};
 const BLOCK_BYTES: usize = 4096;
 const LANE_BYTES: usize = 2048;
 
-/// How much of the next block's input is fetched during a fold.
-const LINES_AHEAD: usize = 32;
-
 /// The most pieces. Each keeps a value until the end, so that their order never depends on timing.
 const MOST_PIECES: usize = 1024;
 
@@ -191,7 +188,7 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
                 fill(block.clone(), items.as_mut_ptr().cast());
                 // Memory would otherwise be idle during the fold.
                 if let Some(stream) = self.walk.stream.filter(|_| count == size) {
-                    stream.skip(block.end).prefetch(LINES_AHEAD);
+                    stream.skip(block.end).prefetch((size * stream.bytes).min(BLOCK_BYTES) / 64);
                 }
                 // SAFETY: `fill` has returned, and so has stored that many.
                 unsafe {
