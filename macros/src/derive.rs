@@ -172,10 +172,10 @@ impl Shape {
                 fields.iter().map(|(_, ty)| ours!(ty.span()=> <#ty as #support::Capture>)).collect();
             let pattern = quote!(#path { #(#members: #values),* });
             let put_tag = tags.as_ref().map(|tags| &tags[case]).into_iter();
-            binds.push(quote!(#pattern => { #(#types::bind(#values, __binder)?;)* }));
+            binds.push(quote!(#pattern => { #(#types::__bind(#values, __binder)?;)* }));
             encodes.push(quote!(#pattern => {
                 #(#support::encode_tag::<#tag>(__to, __offset0, #put_tag);)*
-                #(#types::encode(#values, __to, #offsets);)*
+                #(#types::__encode(#values, __to, #offsets);)*
             }));
         }
         let offsets = positions.map(|number| format_ident!("__offset{number}"));
@@ -193,12 +193,12 @@ impl Shape {
             }
             unsafe #capture {
                 #[inline]
-                fn bind(&mut self, __binder: &mut #support::Binder<'_>) -> #support::Result<()> {
+                fn __bind(&mut self, __binder: &mut #support::Binder<'_>) -> #support::Result<()> {
                     match self { #(#binds)* }
                     ::core::result::Result::Ok(())
                 }
                 #[inline]
-                fn encode<'__a>(&'__a self, __to: &mut #support::Encoder<'__a>, mut __end: usize) {
+                fn __encode<'__a>(&'__a self, __to: &mut #support::Encoder<'__a>, mut __end: usize) {
                     #(let #offsets = #layouts.place(&mut __end);)*
                     match self { #(#encodes)* }
                 }

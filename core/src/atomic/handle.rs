@@ -145,12 +145,12 @@ unsafe impl<T: DeviceCopy, const RANK: usize, M, O> DeviceType for Atomic<'_, T,
 // SAFETY: it owns nothing, its copies may be used at once, and `bind` declares that they write.
 unsafe impl<T: DeviceCopy, const RANK: usize, M, O> Capture for Atomic<'_, T, RANK, M, O> {
     #[inline]
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         binder.view(&mut self.raw, Access::Write)
     }
 
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
         self.raw.encode(to, at);
     }
 }

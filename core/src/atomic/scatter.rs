@@ -109,10 +109,10 @@ unsafe impl<T: AtomicNumber, const RANK: usize, M> DeviceType for Scatter<'_, T,
 
 // SAFETY: it owns nothing, its copies may be used at once, and `bind` declares that they write.
 unsafe impl<T: AtomicNumber, const RANK: usize, M> Capture for Scatter<'_, T, RANK, M> {
-    const SCATTERS: bool = true;
+    const __SCATTERS: bool = true;
 
     #[inline]
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         binder.view(&mut self.raw, Access::Write)?;
         if self.raw.on_host {
             binder.scattered.note(&self.raw, &self.private, merge::<T>);
@@ -121,7 +121,7 @@ unsafe impl<T: AtomicNumber, const RANK: usize, M> Capture for Scatter<'_, T, RA
     }
 
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
         self.raw.encode(to, at);
     }
 }

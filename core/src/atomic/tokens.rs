@@ -160,12 +160,12 @@ unsafe impl<M> DeviceType for Tokens<'_, M> {
 // SAFETY: it holds only its flags, and visits them.
 unsafe impl<M> Capture for Tokens<'_, M> {
     #[inline]
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.flags.bind(binder)
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+        self.flags.__bind(binder)
     }
 
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
-        self.flags.encode(to, at);
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+        self.flags.__encode(to, at);
     }
 }

@@ -46,11 +46,11 @@ impl HeldList for () {
 }
 
 impl<H: Held> HeldList for (H,) {
-    const SCATTERS: bool = H::Stored::SCATTERS;
+    const SCATTERS: bool = H::Stored::__SCATTERS;
 
     #[inline]
     fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.0.stored_mut().bind(binder)
+        self.0.stored_mut().__bind(binder)
     }
 
     #[inline]
@@ -249,8 +249,8 @@ impl<T: DeviceCopy, const RANK: usize> RawView<'_, T, RANK> {
         let label = to.label(self.label());
         to.scalar(at, self.pointer.expose_provenance() as u64);
         to.scalar(at + 8, label);
-        self.extents.encode(to, at + 16);
-        self.strides.encode(to, at + 16 + 8 * RANK);
+        self.extents.__encode(to, at + 16);
+        self.strides.__encode(to, at + 16 + 8 * RANK);
     }
 }
 
@@ -270,22 +270,22 @@ macro_rules! device_view {
             // SAFETY: it owns nothing, its copies may be used at once, and `bind` declares how.
             unsafe impl<T: $element, const RANK: usize, M> Capture for $view<'_, T, RANK, M> {
                 #[inline]
-                fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+                fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
                     binder.view(&mut self.raw, $access)
                 }
 
                 #[inline]
-                fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+                fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
                     self.raw.encode(to, at);
                 }
 
                 #[inline(always)]
-                fn shape(&self) -> Option<(&[usize], &[usize])> {
+                fn __shape(&self) -> Option<(&[usize], &[usize])> {
                     Some((&self.raw.extents, &self.raw.strides))
                 }
 
                 #[inline(always)]
-                fn stream(&self) -> Option<$crate::value::Stream> {
+                fn __stream(&self) -> Option<$crate::value::Stream> {
                     (self.raw.strides[..] == [1]).then(|| $crate::value::Stream {
                         first: self.raw.pointer.addr(),
                         bytes: size_of::<T>(),

@@ -37,10 +37,10 @@ impl SafeBox {
     /// Notes that the kernel indexes `held`.
     #[inline]
     pub fn indexed(&mut self, held: &impl Held) {
-        if let Some(([.., extent], [.., stride])) = held.stored().shape() {
+        if let Some(([.., extent], [.., stride])) = held.stored().__shape() {
             self.unit_last &= *stride == 1 || *extent <= 1;
         }
-        if let Some(([extent, ..], [stride, ..])) = held.stored().shape() {
+        if let Some(([extent, ..], [stride, ..])) = held.stored().__shape() {
             self.unit_first &= *stride == 1 || *extent <= 1;
         }
     }
@@ -53,12 +53,12 @@ impl SafeBox {
             Some(offset) => range.start.max(-offset)..range.end.min(extent - offset),
             None => 0..0,
         };
-        if let Some((_, strides @ [_, _, ..])) = held.stored().shape() {
+        if let Some((_, strides @ [_, _, ..])) = held.stored().__shape() {
             let stride = strides[view_axis];
             self.adjacent |= u8::from(stride == 1) << axis;
             self.apart |= u8::from(stride > 1 && extent * stride as i128 >= CACHED_ELEMENTS) << axis;
         }
-        if let (0, Some(offset), Some(stream)) = (axis, offset.0, held.stored().stream())
+        if let (0, Some(offset), Some(stream)) = (axis, offset.0, held.stored().__stream())
             && self.stream.is_none_or(|known| !known.is_written)
         {
             self.stream = Some(stream.skip(offset as u64));
@@ -89,7 +89,7 @@ impl SafeBox {
 /// The extent of a view. Anything else is an array, which is always checked.
 #[inline]
 fn extent(held: &impl Held, axis: usize) -> Option<i128> {
-    held.stored().shape()?.0.get(axis).map(|&extent| extent as i128)
+    held.stored().__shape()?.0.get(axis).map(|&extent| extent as i128)
 }
 
 /// The invariant part of an index, computed exactly, or unknown if it is huge or not made of `usize`s.
@@ -104,7 +104,7 @@ impl Offset {
 
     #[inline]
     pub fn of(value: &impl Capture) -> Self {
-        Self(value.as_offset().map(|value| value as i128))
+        Self(value.__as_offset().map(|value| value as i128))
     }
 
     #[inline]

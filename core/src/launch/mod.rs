@@ -162,7 +162,7 @@ where
 {
     Launch::make(instance, label, &policy, |launch| {
         kernel.bind(&mut launch.binder)?;
-        reduction.bind(&mut launch.binder)?;
+        reduction.__bind(&mut launch.binder)?;
         let destination = sink.bind(&launch.plan, &mut launch.binder)?;
         let reproducible = launch.is_reproducible();
         if P::Index::RANK > 1 && R::COMMUTES && !reproducible {
@@ -207,7 +207,7 @@ where
     Launch::make(instance, label, &policy, |launch| {
         first.bind(&mut launch.binder)?;
         second.bind(&mut launch.binder)?;
-        reduction.bind(&mut launch.binder)?;
+        reduction.__bind(&mut launch.binder)?;
         let destination = sink.bind(&launch.plan, &mut launch.binder)?;
         let (plan, safe, reduction) =
             (&launch.plan, overlap(first.safe_box(), &second.safe_box()), &*reduction);

@@ -22,9 +22,9 @@ unsafe impl<T: Real> DeviceType for Complex<T> {
 // SAFETY: it holds two numbers, side by side.
 unsafe impl<T: Real> Capture for Complex<T> {
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
-        self.re.encode(to, at);
-        self.im.encode(to, at + T::LAYOUT.size);
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+        self.re.__encode(to, at);
+        self.im.__encode(to, at + T::LAYOUT.size);
     }
 }
 

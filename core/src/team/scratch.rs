@@ -256,7 +256,7 @@ unsafe impl<'a, T, const RANK: usize, S: Scope, H: Handle<'a, T, RANK>> DeviceTy
 unsafe impl<'a, T: AnyBits, const RANK: usize, S: Scope, H: Handle<'a, T, RANK>> Capture
     for Reserved<'a, T, RANK, S, H>
 {
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
         let (label, level) = (self.raw.label(), self.raw.pointer.addr());
         let Some(total) = binder.scratch_bytes.get_mut(level) else {
             return Err(
@@ -276,12 +276,12 @@ unsafe impl<'a, T: AnyBits, const RANK: usize, S: Scope, H: Handle<'a, T, RANK>>
         Ok(())
     }
 
-    fn encode<'e>(&'e self, to: &mut Encoder<'e>, at: usize) {
+    fn __encode<'e>(&'e self, to: &mut Encoder<'e>, at: usize) {
         self.raw.encode(to, at);
     }
 
     #[inline(always)]
-    fn shape(&self) -> Option<(&[usize], &[usize])> {
+    fn __shape(&self) -> Option<(&[usize], &[usize])> {
         Some((&self.raw.extents, &self.raw.strides))
     }
 }

@@ -19,7 +19,7 @@ impl<'a> Encoder<'a> {
     pub(crate) fn push<T: Capture>(&mut self, value: &'a T) {
         let start = self.words.len();
         self.words.resize(start + T::LAYOUT.size.div_ceil(8), 0);
-        value.encode(self, 8 * start);
+        value.__encode(self, 8 * start);
     }
 
     /// Writes a scalar, given by its bits extended with zeros, at a byte that is aligned for it.

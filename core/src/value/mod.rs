@@ -48,39 +48,41 @@ pub unsafe trait DeviceType {
     note = "give a struct of values and borrowed views `#[derive(Capture)]`"
 )]
 pub unsafe trait Capture: DeviceType + Sync {
+    // The prelude has this trait and users' types implement it, so its members have names that theirs will not.
+
     /// Whether it is a scatter view. It affects only speed.
     #[doc(hidden)]
-    const SCATTERS: bool = false;
+    const __SCATTERS: bool = false;
 
     /// Readies the views inside for a launch.
     #[doc(hidden)]
     #[inline]
-    fn bind(&mut self, _binder: &mut Binder<'_>) -> Result<()> {
+    fn __bind(&mut self, _binder: &mut Binder<'_>) -> Result<()> {
         Ok(())
     }
 
     /// Writes the value in its device layout, starting at byte `at`.
     #[doc(hidden)]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize);
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize);
 
     /// The value, if it is a `usize`.
     #[doc(hidden)]
     #[inline]
-    fn as_offset(&self) -> Option<usize> {
+    fn __as_offset(&self) -> Option<usize> {
         None
     }
 
     /// The extents and the strides, if it is a view.
     #[doc(hidden)]
     #[inline]
-    fn shape(&self) -> Option<(&[usize], &[usize])> {
+    fn __shape(&self) -> Option<(&[usize], &[usize])> {
         None
     }
 
     /// Its elements, if it is a view that has one axis, of stride 1.
     #[doc(hidden)]
     #[inline]
-    fn stream(&self) -> Option<Stream> {
+    fn __stream(&self) -> Option<Stream> {
         None
     }
 }

@@ -21,13 +21,13 @@ macro_rules! scalars {
         // SAFETY: a number is its bytes.
         unsafe impl Capture for $ty {
             #[inline]
-            fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+            fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
                 let $value = *self;
                 to.scalar(at, Scalar::$scalar.truncate($bits));
             }
 
             $(#[inline]
-            fn as_offset(&self) -> Option<usize> {
+            fn __as_offset(&self) -> Option<usize> {
                 let $value = *self;
                 $offset
             })?
@@ -66,14 +66,14 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
 // SAFETY: it holds only captures, and visits each.
 unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
     #[inline]
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.iter_mut().try_for_each(|element| element.bind(binder))
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+        self.iter_mut().try_for_each(|element| element.__bind(binder))
     }
 
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
         for (position, element) in self.iter().enumerate() {
-            element.encode(to, at + position * T::LAYOUT.size);
+            element.__encode(to, at + position * T::LAYOUT.size);
         }
     }
 }
@@ -96,15 +96,15 @@ macro_rules! tuples {
         #[allow(unused_variables, unused_mut, reason = "the empty tuple has nothing to visit")]
         unsafe impl<$($name: Capture),*> Capture for ($($name,)*) {
             #[inline]
-            fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-                $(self.$field.bind(binder)?;)*
+            fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+                $(self.$field.__bind(binder)?;)*
                 Ok(())
             }
 
             #[inline]
-            fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+            fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
                 let mut end = at;
-                $(self.$field.encode(to, $name::LAYOUT.place(&mut end));)*
+                $(self.$field.__encode(to, $name::LAYOUT.place(&mut end));)*
             }
         }
     )*};
@@ -145,15 +145,15 @@ unsafe impl<T: DeviceType> DeviceType for Option<T> {
 // SAFETY: it holds at most one capture, and visits it.
 unsafe impl<T: Capture> Capture for Option<T> {
     #[inline]
-    fn bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
-        self.as_mut().map_or(Ok(()), |value| value.bind(binder))
+    fn __bind(&mut self, binder: &mut Binder<'_>) -> Result<()> {
+        self.as_mut().map_or(Ok(()), |value| value.__bind(binder))
     }
 
     #[inline]
-    fn encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
+    fn __encode<'a>(&'a self, to: &mut Encoder<'a>, at: usize) {
         if let Some(value) = self {
             to.scalar(at, 1);
-            value.encode(to, T::LAYOUT.place(&mut (at + 1)));
+            value.__encode(to, T::LAYOUT.place(&mut (at + 1)));
         }
     }
 }
@@ -169,7 +169,7 @@ unsafe impl<T: ?Sized> DeviceType for PhantomData<T> {
 
 // SAFETY: it has no bytes.
 unsafe impl<T: ?Sized + Sync> Capture for PhantomData<T> {
-    fn encode<'a>(&'a self, _to: &mut Encoder<'a>, _at: usize) {}
+    fn __encode<'a>(&'a self, _to: &mut Encoder<'a>, _at: usize) {}
 }
 
 // SAFETY: it has no bytes.
