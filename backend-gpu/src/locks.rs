@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use einkorn_core::ir::{Program, Statement, Value};
+use einkorn_core::ir::{Program, Statement, Value, walk};
 use parking_lot::Mutex;
 
 use crate::driver::{Driver, DriverResult, MemoryKind, Stream};
 use crate::handles::Block;
 use crate::pool::Pool;
-use crate::print::walk;
 
 /// A `u64` for each hash of `ek::LOCK_BITS` bits.
 const LOCK_BYTES: usize = 8 << 15;

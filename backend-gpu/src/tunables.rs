@@ -4,8 +4,6 @@
 pub(crate) const LIGHT_WEIGHT: u64 = 400;
 /// The most operations that a body may have and be unrolled further, in a reduction or a scan.
 pub(crate) const TINY_WEIGHT: u64 = 60;
-/// What a call of the device library counts as.
-pub(crate) const INTRINSIC_WEIGHT: u64 = 8;
 
 /// The items that a thread takes at once from a light body.
 pub(crate) const ITEMS: u32 = 4;

@@ -1,5 +1,6 @@
 //! The suite that every backend runs. The `einkorn_tests` crate says how to write a case and how to select some.
 
+mod ahead;
 mod algorithms;
 mod applications;
 mod atomics;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
     // A module that is missing here has dead code, which CI refuses.
     #[rustfmt::skip]
     let modules = [
+        ahead::CASES,
         algorithms::CASES,
         applications::CASES,
         atomics::CASES,

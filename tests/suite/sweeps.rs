@@ -13,7 +13,7 @@ cases![
 ];
 
 /// The view, axis and index at which a launch failed, if it did.
-fn stray<T>(space: &DefaultSpace, launch: Result<T>) -> Option<(String, usize, usize)> {
+pub(crate) fn stray<T>(space: &DefaultSpace, launch: Result<T>) -> Option<(String, usize, usize)> {
     match launch.and_then(|_| space.fence("wait")) {
         Ok(()) => None,
         Err(Error::Kernel(failure)) => match failure.cause {
@@ -24,7 +24,7 @@ fn stray<T>(space: &DefaultSpace, launch: Result<T>) -> Option<(String, usize, u
     }
 }
 
-fn at(view: &str, axis: usize, index: usize) -> Option<(String, usize, usize)> {
+pub(crate) fn at(view: &str, axis: usize, index: usize) -> Option<(String, usize, usize)> {
     Some((view.to_owned(), axis, index))
 }
 

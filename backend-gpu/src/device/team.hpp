@@ -36,8 +36,8 @@ EK_DEVICE bool team_any(u32 crew, bool vote) {
     return LANES > 1 ? ballot(vote, LANES) != 0 : vote;
 }
 
-// The items in a round of a reduction that commutes.
-EK_DEVICE u64 team_round(u32 crew, u64 items) { return IN_ORDER ? team_width(crew) : items; }
+// Whether even a reduction that commutes takes one item a member in each round.
+EK_DEVICE bool team_in_order(u32) { return IN_ORDER; }
 
 // The lanes of a run, whose members shuffle among themselves; its members; and their logarithm.
 EK_DEVICE u32 run_lanes(u32 crew) { return IN_ORDER ? member_lanes(crew) : lesser(crew_lanes(crew), u32(WARP)); }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use einkorn_core::SourceLocation;
 use einkorn_core::ir::{
-    Function, FunctionId, Local, Operand, Piece, Place, Scalar, Statement, Step, Type, Value,
+    Function, FunctionId, Local, Operand, Piece, Place, Scalar, Statement, Step, Type, Value, walk,
 };
 
 use super::text::{file_name, identifier, literal};
 use super::types::{field_name, is_empty, is_large};
-use super::{Printer, asks_proven, scalars, tables, walk};
+use super::{Printer, asks_proven, scalars, tables};
 
 pub(super) struct Body<'a, 'p> {
     printer: &'a mut Printer<'p>,

@@ -11,7 +11,7 @@ pub(crate) mod types;
 
 use std::collections::BTreeSet;
 
-use einkorn_core::ir::{Function, FunctionId, Program, Statement, Value};
+use einkorn_core::ir::{Function, FunctionId, Program, Statement, Value, walk};
 
 use types::Types;
 
@@ -49,19 +49,4 @@ pub(crate) fn asks_proven(function: &Function) -> bool {
     let mut asks = false;
     walk(&function.body, &mut |statement| asks |= matches!(statement, Statement::Assign(_, Value::Proven)));
     asks
-}
-
-/// Visits every statement in the order of the text, each before those inside it.
-pub(crate) fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
-    for statement in statements {
-        visit(statement);
-        match statement {
-            Statement::If(_, then, otherwise) => {
-                walk(then, visit);
-                walk(otherwise, visit);
-            }
-            Statement::Loop(body) => walk(body, visit),
-            _ => {}
-        }
-    }
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use einkorn_core::ir::{Function, Local, Operand, Place, Scalar, Statement, Step, Type, Value};
+use einkorn_core::ir::{Function, Local, Operand, Place, Scalar, Statement, Step, Type, Value, walk};
 
 use super::scalars;
 use super::types::is_empty;
-use super::walk;
 
 /// A braced initialiser for a value with these bytes, unless it holds what C++ has no constant for.
 pub(super) fn initialiser(ty: &Type, bytes: &[u8]) -> Option<String> {

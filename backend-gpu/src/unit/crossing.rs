@@ -4,10 +4,9 @@
 
 use std::collections::HashMap;
 
-use einkorn_core::ir::{Binary, Local, Operand, Place, Program, Statement, Step, Value, view_field};
+use einkorn_core::ir::{Binary, Local, Operand, Place, Program, Statement, Step, Value, view_field, walk};
 
 use super::variant::Variant;
-use crate::print::walk;
 
 /// A variable, and the fields and constant indices that lead into it. Pointers stand for their targets.
 type Path = (Local, Vec<usize>);

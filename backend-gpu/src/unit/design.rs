@@ -1,11 +1,11 @@
 //! Chooses how a kernel is built: how far it is unrolled, how large its blocks may be, and what its parameters are.
 
 use einkorn_core::backend::device::MAX_RANK;
-use einkorn_core::ir::{FunctionId, Program, Statement, Unary, Value, ViewKind};
+use einkorn_core::ir::{FunctionId, Program, ViewKind, weights};
 
 use super::variant::{Pattern, Variant};
 use crate::driver::{NARROWEST_WARP, WIDEST_WARP};
-use crate::print::{asks_proven, walk};
+use crate::print::asks_proven;
 use crate::team::arena::ARENA_WORDS;
 use crate::tunables::*;
 
@@ -61,7 +61,7 @@ impl Design {
             ));
         }
         let entries = || [Some(&program.body), program.receiver.as_ref()].into_iter().flatten();
-        let weights = weights(program);
+        let weights = weights(&program.functions);
         let reducer = program.reduction.iter().flat_map(|code| [code.lift, code.combine]);
         let weight =
             |ids: &mut dyn Iterator<Item = FunctionId>| ids.map(|id| weights[id.0]).max().unwrap_or(0);
@@ -176,29 +176,4 @@ pub(crate) fn specialised_views(program: &Program) -> impl Iterator<Item = usize
 
 fn capture_words(program: &Program) -> usize {
     program.captures.last().map_or(0, |last| last.word + last.ty.layout().size.div_ceil(8))
-}
-
-/// A guess at each function's operations once its calls are inlined. Anything with a loop is heavy.
-fn weights(program: &Program) -> Vec<u64> {
-    let mut weights = Vec::<u64>::new();
-    for function in &program.functions {
-        let mut weight = 0_u64;
-        walk(&function.body, &mut |statement| {
-            weight = weight.saturating_add(match statement {
-                Statement::Loop(_) | Statement::Print(..) => LIGHT_WEIGHT + 1,
-                Statement::Call { function, .. } => weights[function.0],
-                Statement::Assign(_, Value::Atomic { locks: true, .. }) => LIGHT_WEIGHT + 1,
-                Statement::Assign(_, Value::Intrinsic(..) | Value::Atomic { .. }) => INTRINSIC_WEIGHT,
-                Statement::Assign(_, Value::Unary(Unary::Opaque, _)) => 0,
-                Statement::Assign(_, Value::Unary(..) | Value::Binary(..) | Value::Overflows(..)) => 1,
-                // Copies of large values cost registers.
-                Statement::Assign(place, _) if place.ty.as_view().is_none() => {
-                    place.ty.layout().size as u64 / 64
-                }
-                _ => 0,
-            });
-        });
-        weights.push(weight);
-    }
-    weights
 }

@@ -4,12 +4,11 @@
 //! items' code is the same either way: atomic additions.
 
 use einkorn_core::backend::device::Launch;
-use einkorn_core::ir::{CapturedView, Program, Statement, Type, Value, ViewKind, view_field};
+use einkorn_core::ir::{CapturedView, Program, Statement, Type, Value, ViewKind, view_field, walk};
 
 use super::design::value_size;
 use super::design::{SHARED_BYTES, specialised_views};
 use super::variant::Pattern;
-use crate::print::walk;
 
 /// What copies may fill. Recent devices keep a kibibyte of each block's shared memory for themselves.
 const ROOM: usize = SHARED_BYTES - 1024;

@@ -6,6 +6,7 @@
 
 mod code;
 mod program;
+mod survey;
 mod types;
 
 pub use code::{
@@ -15,4 +16,5 @@ pub use program::{
     Captured, CapturedView, Entry, FAILURE_VALUES, Piece, Program, ReductionCode, ScratchCapture, Site,
     SiteKind, TeamCode,
 };
+pub use survey::{walk, weight, weights};
 pub use types::{Field, Layout, Record, RecordKind, Scalar, Type, Variant, ViewKind, view_field};

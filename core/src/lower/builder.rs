@@ -1,6 +1,6 @@
 //! The function being lowered, and the small steps that every construct is made of.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use einkorn_tree as tree;
@@ -37,9 +37,13 @@ pub(crate) struct Builder<'m> {
     pub(super) source: Rc<Source>,
     /// Whether this is a kernel's own function, the only kind that has a proven form.
     pub(super) is_kernel: bool,
+    /// How many of its parameters point at a kernel's captures.
+    pub(super) captures: usize,
     pub(super) variables: Vec<Variable>,
     /// For each variable, whether it keeps its value once it has one.
     frozen: Vec<bool>,
+    /// The pointers to elements of views that nothing writes, whose indices have been checked.
+    pub(super) checked_reads: HashSet<Local>,
     /// The block being filled.
     pub(super) statements: Vec<Statement>,
     /// Where each of the tree's variables lives, once it has a value.
@@ -66,8 +70,10 @@ impl<'m> Builder<'m> {
             module,
             source: Rc::clone(source),
             is_kernel: false,
+            captures: 0,
             variables: vec![Variable { name: "result".to_owned(), ty: Type::tuple([]) }],
             frozen: vec![false],
+            checked_reads: HashSet::new(),
             statements: Vec::new(),
             locals: HashMap::new(),
             jumps: HashMap::new(),
@@ -123,6 +129,15 @@ impl<'m> Builder<'m> {
         self.variables.push(Variable { name: name.to_owned(), ty: ty.clone() });
         self.frozen.push(frozen);
         Place { local: Local(self.variables.len() - 1), path: Vec::new(), ty }
+    }
+
+    pub(super) fn is_frozen(&self, local: Local) -> bool {
+        self.frozen[local.0]
+    }
+
+    /// Whether a variable points at one of a kernel's captures, which never change.
+    pub(super) fn is_capture(&self, local: Local) -> bool {
+        (1..=self.captures).contains(&local.0)
     }
 
     /// Adds a parameter. Parameters come before every other variable.

@@ -5,6 +5,7 @@
 //! the body, a mismatch here means a construct that devices do not have, and it becomes an error, never a guess.
 
 mod aggregate;
+mod ahead;
 mod arithmetic;
 mod atomic;
 mod builder;
@@ -128,7 +129,7 @@ impl Module {
         source.picked = held().filter(|(_, held)| held.picked).map(|(local, _)| local).collect();
         let (source, captures) = (Rc::new(source), first..self.captures.len());
         let mut builder = Builder::new(self, &source);
-        builder.is_kernel = true;
+        (builder.is_kernel, builder.captures) = (true, captures.len());
         builder.begin_team();
         builder.result = Some(kernel.result);
         for (&local, held) in source.tree.captures.iter().zip(kernel.captures) {

@@ -2,6 +2,7 @@
 
 use einkorn_tree::{self as tree, Expr, Sequence};
 
+use super::ahead::Course;
 use super::builder::count;
 use super::place::Intent;
 use super::{Builder, Flow};
@@ -40,14 +41,21 @@ impl Builder<'_> {
         body: impl FnOnce(&mut Self, Operand) -> Flow<()>,
     ) -> Flow<()> {
         let (start, scalar) = self.scalar(start)?;
-        let cursor = self.spill(start);
+        let cursor = self.spill(start.clone());
+        let position = self.temporary(Type::Scalar(scalar));
+        let value = Operand::Copy(position.clone());
+        let turn = self.nested(|this| body(this, value.clone()))?;
+        let [offset, step, origin] = [0, 1, 0].map(count);
+        let course = Course { cursor: cursor.clone(), offset, step, end: end.clone(), origin, exit };
+        self.read_range_ahead(start, &course, &position, &turn)?;
         let statements = self.nested(|this| {
-            let value = this.read(cursor.clone());
+            this.store(position, Operand::Copy(cursor.clone()))?;
             let more = this.binary(Binary::Lt, value.clone(), end);
             this.goto_unless(more, exit);
-            let next = this.binary(Binary::Add, value.clone(), Operand::Literal(scalar, 1));
+            let next = this.binary(Binary::Add, value, Operand::Literal(scalar, 1));
             this.store(cursor, next)?;
-            body(this, value)
+            this.statements.extend(turn);
+            Ok(())
         })?;
         self.emit(Statement::Loop(statements));
         Ok(())

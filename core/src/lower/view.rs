@@ -102,10 +102,12 @@ impl Builder<'_> {
         proven: u8,
         intent: Intent,
     ) -> Flow<Place> {
-        self.view_type(view)?;
+        let (kind, ..) = self.view_type(view)?;
         let index: Vec<_> = index.iter().cloned().enumerate().collect();
         self.check_bounds(view, &index, proven)?;
-        self.unchecked_element(view, &index, intent)
+        let element = self.unchecked_element(view, &index, intent)?;
+        self.checked_reads.extend((kind == ViewKind::Read).then_some(element.local));
+        Ok(element)
     }
 
     fn unchecked_element(&mut self, view: &Place, index: &[(usize, Operand)], intent: Intent) -> Flow<Place> {

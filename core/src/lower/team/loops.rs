@@ -1,12 +1,13 @@
 //! Deals out the items of a nested loop.
 //!
-//! A bounds check is a branch, and a GPU's compiler moves no load above one. So a lane takes several items of a
-//! straight body at once, with their statements interleaved: all the checks, and then all the loads.
+//! A lane takes several items at once, so that their loads are in flight together. A body that only reads does so by
+//! [reading ahead](crate::lower::ahead). One that stores has its copies' statements interleaved, if it is straight.
 
 use einkorn_tree::{Level, Nested, NestedItem, Sequence};
 
 use super::{Crew, Mark, member_type};
-use crate::ir::{Binary, Label, Operand, Place, Scalar, Statement, Step, Type, Value};
+use crate::ir::{Binary, Label, Operand, Place, Scalar, Statement, Step, Type, walk};
+use crate::lower::ahead::Course;
 use crate::lower::builder::{count, reached, truth};
 use crate::lower::{Builder, Flow};
 
@@ -35,16 +36,6 @@ struct Copy {
     statements: Vec<Statement>,
     /// What it yields and its index, unless it never ends.
     result: Option<(Operand, Operand)>,
-}
-
-/// What a body allows, from the least to the most.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-enum Shape {
-    Branching,
-    /// It jumps only where it fails, so its copies can be interleaved.
-    Straight,
-    /// It also has no effects, so an item can be run twice.
-    Pure,
 }
 
 /// Takes what an item yields, and its index.
@@ -147,57 +138,64 @@ impl<'m> Builder<'m> {
         let cursor = self.spill(start);
         self.caught(&nest.failed, |this| {
             let single = this.copy(nest, item)?;
-            let batched = many && nest.crew != Crew::Threads && single.statements.len() <= LONGEST_BATCHED;
-            let shape = if batched { shape(&single.statements, this.on_failure) } else { Shape::Branching };
-            if shape == Shape::Branching {
-                return this.stride(nest, vec![single], false, (&cursor, &end), sink);
+            let straight = single.statements.len() <= LONGEST_BATCHED
+                && is_straight(&single.statements, this.on_failure);
+            let done = this.label();
+            if many && nest.crew != Crew::Threads {
+                let batch = |this: &mut Self| {
+                    let batch = (0..BATCH).map(|_| this.copy(nest, item)).collect::<Flow<_>>()?;
+                    this.stride(nest, batch, (&cursor, &end), sink)
+                };
+                if straight && stores(&single.statements) {
+                    batch(this)?;
+                } else {
+                    let mut turn = single.statements.clone();
+                    if let Some((value, index)) = single.result.clone() {
+                        turn.extend(this.nested(|this| sink(this, value, index))?);
+                    }
+                    let (offset, step) = (nest.rank.clone(), nest.width.clone());
+                    let origin = if nest.is_box { count(0) } else { nest.axes[0].0.clone() };
+                    let course =
+                        Course { cursor: cursor.clone(), offset, step, end: end.clone(), origin, exit: done };
+                    if !this.read_ahead(&course, &single.position, &turn)? && straight {
+                        batch(this)?;
+                    }
+                }
             }
-            let batch = (0..BATCH).map(|_| this.copy(nest, item)).collect::<Flow<_>>()?;
-            this.stride(nest, batch, shape == Shape::Pure, (&cursor, &end), sink)?;
-            if shape == Shape::Pure {
-                Ok(())
-            } else {
-                this.stride(nest, vec![single], false, (&cursor, &end), sink)
-            }
+            this.stride(nest, vec![single], (&cursor, &end), sink)?;
+            this.emit(Statement::Label(done));
+            Ok(())
         })
     }
 
-    /// Runs batches while they are whole, or if `padded` while they have any item: the first then fills the gaps.
+    /// Runs batches while they are whole.
     fn stride(
         &mut self,
         nest: &Nest,
         copies: Vec<Copy>,
-        padded: bool,
         (cursor, end): (&Place, &Operand),
         sink: Sink<'_, 'm>,
     ) -> Flow<()> {
         let done = self.label();
         let statements = self.nested(|this| {
             let base = this.read(cursor.clone());
-            let first = this.binary(Binary::Add, base.clone(), nest.rank.clone());
-            let (mut position, mut present) = (first.clone(), Vec::new());
-            for copy in &copies {
-                let inside = this.binary(Binary::Lt, position.clone(), end.clone());
-                let taken = if padded {
-                    this.select(inside.clone(), position.clone(), first.clone())
-                } else {
-                    position.clone()
-                };
-                this.store(copy.position.clone(), taken)?;
-                position = this.binary(Binary::Add, position, nest.width.clone());
-                present.push(inside);
+            let mut position = this.binary(Binary::Add, base.clone(), nest.rank.clone());
+            for (at, copy) in copies.iter().enumerate() {
+                if at > 0 {
+                    position = this.binary(Binary::Add, position, nest.width.clone());
+                }
+                this.store(copy.position.clone(), position.clone())?;
             }
-            this.goto_unless(present[if padded { 0 } else { copies.len() - 1 }].clone(), done);
+            let whole = this.binary(Binary::Lt, position, end.clone());
+            this.goto_unless(whole, done);
             let taken = this.binary(Binary::Mul, nest.width.clone(), count(copies.len()));
             let next = this.binary(Binary::Add, base, taken);
             this.store(cursor.clone(), next.clone())?;
             for at in 0..copies[0].statements.len() {
                 this.statements.extend(copies.iter().map(|copy| copy.statements[at].clone()));
             }
-            for (copy, present) in copies.into_iter().zip(present) {
-                if let Some((value, index)) = copy.result {
-                    this.when(if padded { present } else { truth(true) }, |this| sink(this, value, index))?;
-                }
+            for (value, index) in copies.into_iter().filter_map(|copy| copy.result) {
+                sink(this, value, index)?;
             }
             let more = this.binary(Binary::Lt, next, end.clone());
             this.goto_unless(more, done);
@@ -209,21 +207,22 @@ impl<'m> Builder<'m> {
     }
 }
 
-fn shape(statements: &[Statement], on_failure: Label) -> Shape {
-    let of = |statement: &Statement| match statement {
-        Statement::Assign(place, value)
-            if place.path.contains(&Step::Deref)
-                || matches!(value, Value::Intrinsic(..) | Value::Atomic { .. }) =>
-        {
-            Shape::Straight
+/// Whether a body jumps only where it fails, so that its copies can be interleaved.
+fn is_straight(statements: &[Statement], on_failure: Label) -> bool {
+    statements.iter().all(|statement| match statement {
+        Statement::If(_, then, otherwise) => {
+            is_straight(then, on_failure) && is_straight(otherwise, on_failure)
         }
-        Statement::Assign(..) | Statement::Line(_) | Statement::Label(_) | Statement::Fail { .. } => {
-            Shape::Pure
-        }
-        Statement::If(_, then, otherwise) => shape(then, on_failure).min(shape(otherwise, on_failure)),
-        Statement::Goto(label) if *label == on_failure => Shape::Pure,
-        Statement::Shared { .. } => Shape::Straight,
-        _ => Shape::Branching,
-    };
-    statements.iter().map(of).min().unwrap_or(Shape::Pure)
+        Statement::Goto(label) => *label == on_failure,
+        Statement::Call { .. } | Statement::Loop(_) | Statement::Print(..) | Statement::Return(_) => false,
+        _ => true,
+    })
+}
+
+fn stores(statements: &[Statement]) -> bool {
+    let mut stores = false;
+    walk(statements, &mut |statement| {
+        stores |= matches!(statement, Statement::Assign(place, _) if place.path.contains(&Step::Deref));
+    });
+    stores
 }

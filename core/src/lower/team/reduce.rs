@@ -9,7 +9,7 @@ use einkorn_tree::{self as tree, NestedItem};
 
 use super::loops::Nest;
 use crate::ir::{Binary, Operand, Place, RecordKind, Statement, Type, Value, ViewKind};
-use crate::lower::builder::count;
+use crate::lower::builder::{count, truth};
 use crate::lower::{Builder, Flow, ReductionSource, Slot};
 
 /// A reducer's functions, and a pointer to it.
@@ -39,17 +39,16 @@ impl Builder<'_> {
         let identity = self.call_function(code.identity, vec![reducer.1.clone()])?;
         let (total, base) = (self.spill(identity.clone()), self.spill(count(0)));
         let (receiver, unordered) = (items.get(1), code.commutes && items.len() == 1);
-        let round = match unordered {
-            true => self.ask(Type::USIZE, "team_round", nest.crew, std::slice::from_ref(&nest.items)),
-            false => nest.width.clone(),
-        };
+        let in_rounds =
+            if unordered { self.ask(Type::BOOL, "team_in_order", nest.crew, &[]) } else { truth(true) };
         self.run_by(None, |this| {
             let done = this.label();
             let statements = this.nested(|this| {
                 let start = this.read(base.clone());
                 let left = this.binary(Binary::Sub, nest.items.clone(), start.clone());
-                let more = this.binary(Binary::Gt, left, round.clone());
-                let next = this.binary(Binary::Add, start.clone(), round);
+                let more = this.binary(Binary::Gt, left, nest.width.clone());
+                let more = this.binary(Binary::BitAnd, in_rounds, more);
+                let next = this.binary(Binary::Add, start.clone(), nest.width.clone());
                 let end = this.select(more.clone(), next, nest.items.clone());
                 let first = this.binary(Binary::Add, start.clone(), nest.rank.clone());
                 let own = this.spill(identity);
