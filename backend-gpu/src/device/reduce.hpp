@@ -14,15 +14,9 @@ struct Folder {
     template <bool PROVEN, u32 N> EK_DEVICE void take(const Point (&points)[N]) {
         Value values[N];
         evaluate<PROVEN>(code, domain, points, values);
-        // In pairs: the chain is shorter, and the compiler knows which of two neighbours has the lower index.
+        // One by one, not in pairs: a reducer that selects then nearly always keeps the total, and lanes stay in step.
         EK_UNROLL
-        for (u32 half = 1; half < N; half *= 2) {
-            EK_UNROLL
-            for (u32 k = 0; k < N; ++k) {
-                if (k % (2 * half) == 0 && k + half < N) combine(code, values[k], values[k], values[k + half]);
-            }
-        }
-        combine(code, total, total, values[0]);
+        for (u32 k = 0; k < N; ++k) combine(code, total, total, values[k]);
     }
 };
 

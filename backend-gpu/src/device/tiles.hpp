@@ -108,6 +108,11 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
     EK_UNROLL
     for (u32 k = 0; k < ITEMS; ++k) nodes[k] = row[k];
     sweep_up(code, nodes, in_row);
+    if constexpr (SCANS) {
+        // They wait in shared memory. In registers they would leave room for fewer blocks.
+        EK_UNROLL
+        for (u32 k = 0; k < ITEMS; ++k) row[k] = nodes[k];
+    }
     Value of_lane = nodes[ITEMS - 1];
     sweep_up_lanes(code, of_lane, lane, WARP, (in_warp + ITEMS - 1) / ITEMS);
     if (lane == WARP - 1) of_warps[warp] = of_lane;
@@ -132,6 +137,8 @@ EK_DEVICE void run_tile(Code& code, const Launch& launch, const Domain& domain, 
         Value before[ITEMS];
         before[0] = of_warps[warp];
         sweep_down_lanes(code, of_lane, in_row > 0 ? lane : 0, WARP, before[0]);
+        EK_UNROLL
+        for (u32 k = 0; k < ITEMS; ++k) nodes[k] = row[k];
         sweep_down(code, nodes, in_row, before);
         EK_UNROLL
         for (u32 k = 0; k < ITEMS; ++k) row[k] = before[k];
