@@ -17,7 +17,7 @@ use einkorn_tree::Level;
 use crate::ir::{Layout, Type};
 use crate::lower::member_type;
 use crate::reduce::fold;
-use crate::{DeviceType, Reduction};
+use crate::{DeviceType, LoopIndex, Reduction};
 
 /// From this many items on, a host reduction is split into lanes, so that it vectorises.
 const WORTH_LANES: u64 = 64;
@@ -144,26 +144,26 @@ fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(
 ) -> R::Output {
     let identity = reducer.identity();
     let total = match range.line() {
-        Some((count, index)) if R::COMMUTES && count >= WORTH_LANES && !in_order => fold::commuting(
+        Some((first, count)) if R::COMMUTES && count >= WORTH_LANES && !in_order => fold::commuting(
             identity,
             count as usize,
             #[inline(always)]
-            |place| reducer.lift(values(index(place as u64)), index(place as u64)),
+            |place| lifted(&reducer, &values, first.wrapping_add(place as u64)),
             #[inline(always)]
             |a, b| reducer.combine(a, b),
         ),
         // LLVM does not unroll a loop that has bounds checks, and a short one is bound by fetching its instructions.
-        Some((count, index)) => {
-            let (mut total, mut place) = (identity, 0);
-            while count - place >= GROUP {
-                for member in 0..GROUP {
-                    let index = index(place + member);
-                    total = reducer.combine(total, reducer.lift(values(index), index));
+        Some((mut next, count)) => {
+            let (mut total, end) = (identity, next.wrapping_add(count));
+            while end.wrapping_sub(next) >= GROUP {
+                for _ in 0..GROUP {
+                    total = reducer.combine(total, lifted(&reducer, &values, next));
+                    next = next.wrapping_add(1);
                 }
-                place += GROUP;
             }
-            for place in place..count {
-                total = reducer.combine(total, reducer.lift(values(index(place)), index(place)));
+            while next != end {
+                total = reducer.combine(total, lifted(&reducer, &values, next));
+                next = next.wrapping_add(1);
             }
             total
         }
@@ -174,4 +174,11 @@ fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(
         ),
     };
     reducer.finish(total)
+}
+
+/// The value of the item whose index, of one axis, has these bits.
+#[inline(always)]
+fn lifted<I: LoopIndex, T, R: Reduction<T, I>>(reducer: &R, values: &impl Fn(I) -> T, bits: u64) -> R::Value {
+    let index = I::from_axes(|_| bits);
+    reducer.lift(values(index), index)
 }

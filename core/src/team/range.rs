@@ -9,9 +9,9 @@ pub trait NestedRange: sealed::Sealed {
     /// What the loop's closure receives.
     type Index: LoopIndex;
 
-    /// If there is one axis, the number of indices and the index at each position.
+    /// If there is one axis, the bits of its first index and the number of indices.
     #[doc(hidden)]
-    fn line(&self) -> Option<(u64, impl Fn(u64) -> Self::Index)>;
+    fn line(&self) -> Option<(u64, u64)>;
 
     /// Visits the indices in row-major order.
     #[doc(hidden)]
@@ -37,10 +37,9 @@ macro_rules! lines {
             type Index = T;
 
             #[inline(always)]
-            fn line(&self) -> Option<(u64, impl Fn(u64) -> T)> {
+            fn line(&self) -> Option<(u64, u64)> {
                 let $this = self;
-                let (first, count) = $span;
-                Some((count, move |position| T::from_axes(|_| first.wrapping_add(position))))
+                Some($span)
             }
 
             #[inline(always)]
@@ -67,8 +66,8 @@ impl<T: Integer, const RANK: usize> NestedRange for [Range<T>; RANK] {
     type Index = [T; RANK];
 
     #[inline(always)]
-    fn line(&self) -> Option<(u64, impl Fn(u64) -> [T; RANK])> {
-        None::<(u64, fn(u64) -> [T; RANK])>
+    fn line(&self) -> Option<(u64, u64)> {
+        None
     }
 
     #[inline(always)]
