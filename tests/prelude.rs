@@ -15,6 +15,12 @@ impl Lattice {
 }
 
 trait Names: Sized {
+    const CHECK: u32 = 6;
+
+    fn plan(&self) -> u32 {
+        5
+    }
+
     fn bind(&mut self) -> u32 {
         1
     }
@@ -34,6 +40,7 @@ trait Names: Sized {
 
 impl Names for Lattice {}
 impl Names for f64 {}
+impl Names for std::ops::Range<usize> {}
 
 #[test]
 fn a_captured_type_keeps_its_methods() {
@@ -41,4 +48,9 @@ fn a_captured_type_keeps_its_methods() {
     assert_eq!(lattice.stream(), 7);
     assert_eq!([lattice.bind(), lattice.encode(), lattice.shape(), lattice.as_offset()], [1, 2, 3, 4]);
     assert_eq!([x.bind(), x.encode(), x.shape(), x.as_offset()], [1, 2, 3, 4]);
+}
+
+#[test]
+fn ranges_and_numbers_keep_theirs() {
+    assert_eq!([(0..3_usize).plan(), f64::CHECK], [5, 6]);
 }

@@ -56,7 +56,7 @@ pub(crate) fn device_copy(input: TokenStream) -> Result<TokenStream> {
     Ok(quote! {
         #capture
         unsafe #header {
-            const CHECK: () = { #(#fields)* #support::same_layout::<Self>() };
+            const __CHECK: () = { #(#fields)* #support::same_layout::<Self>() };
         }
         #extra
     })

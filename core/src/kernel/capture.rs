@@ -239,7 +239,7 @@ impl<S: Capture, D: Mode<S>> Held for Read<S, D> {
 
 impl<T: DeviceCopy, const RANK: usize> RawView<'_, T, RANK> {
     pub(crate) const DEVICE_LAYOUT: Layout = {
-        let () = T::CHECK;
+        let () = T::__CHECK;
         Layout::of::<u64>().repeat(2 + 2 * RANK)
     };
 

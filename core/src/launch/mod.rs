@@ -42,7 +42,7 @@ impl<'a> Launch<'a> {
         instance.context().admit("launch", label)?;
         let plan = Plan::new::<P::Index>(label, instance);
         let mut launch = Self { instance, plan, binder: Binder::new(instance, label) };
-        let result = policy.plan(&mut launch.plan, &mut launch.binder).and_then(|()| body(&mut launch));
+        let result = policy.__plan(&mut launch.plan, &mut launch.binder).and_then(|()| body(&mut launch));
         let finished = launch.binder.finish();
         result.and_then(|value| finished.map(|()| value))
     }

@@ -69,7 +69,7 @@ impl<A: Interval> Policy for A {
     type Extra = ();
 
     #[inline]
-    fn plan(&self, plan: &mut Plan<'_>, _binder: &mut Binder<'_>) -> Result<()> {
+    fn __plan(&self, plan: &mut Plan<'_>, _binder: &mut Binder<'_>) -> Result<()> {
         plan.set_axes(&[self.progression()])
     }
 }
@@ -81,7 +81,7 @@ impl<A: Interval, const RANK: usize> Policy for [A; RANK] {
     type Extra = ();
 
     #[inline]
-    fn plan(&self, plan: &mut Plan<'_>, _binder: &mut Binder<'_>) -> Result<()> {
+    fn __plan(&self, plan: &mut Plan<'_>, _binder: &mut Binder<'_>) -> Result<()> {
         plan.set_axes(&self.each_ref().map(A::progression))
     }
 }

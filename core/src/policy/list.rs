@@ -64,7 +64,7 @@ impl<T: Integer, M: MemorySpace> Policy for &IndexList<T, M> {
     type Index = T;
     type Extra = ();
 
-    fn plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
+    fn __plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
         let mut entries = self.entries.view().raw;
         binder.view(&mut entries, Access::Read)?;
         plan.domain.list = NonNull::new(entries.pointer);

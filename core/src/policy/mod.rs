@@ -38,7 +38,7 @@ pub trait Policy: sealed::Sealed {
 
     /// Describes the loop, and readies any memory that the description points at.
     #[doc(hidden)]
-    fn plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()>;
+    fn __plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()>;
 }
 
 pub(crate) mod sealed {

@@ -162,8 +162,8 @@ impl<P: Policy> Policy for Tuned<P> {
     type Extra = P::Extra;
 
     #[inline]
-    fn plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
-        self.policy.plan(plan, binder)?;
+    fn __plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
+        self.policy.__plan(plan, binder)?;
         self.requests.apply(plan)
     }
 }

@@ -124,9 +124,9 @@ impl<P: Policy<Extra = ()>> Policy for Teams<P> {
     type Extra = Team;
 
     #[inline]
-    fn plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
+    fn __plan(&self, plan: &mut Plan<'_>, binder: &mut Binder<'_>) -> Result<()> {
         self.check().map_err(|reason| plan.refuse(reason))?;
         plan.tuning.team = self.request;
-        self.league.plan(plan, binder)
+        self.league.__plan(plan, binder)
     }
 }

@@ -31,7 +31,7 @@ pub fn encode_tag<Tag>(to: &mut Encoder<'_>, at: usize, tag: u64) {
 }
 
 pub const fn device_copy<T: DeviceCopy>() {
-    T::CHECK
+    T::__CHECK
 }
 
 pub const fn same_layout<T: DeviceType>() {

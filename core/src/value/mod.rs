@@ -101,5 +101,5 @@ pub unsafe trait Capture: DeviceType + Sync {
 pub unsafe trait DeviceCopy: Capture + Copy + Send + 'static {
     /// Fails to compile if the two layouts differ.
     #[doc(hidden)]
-    const CHECK: () = ();
+    const __CHECK: () = ();
 }
