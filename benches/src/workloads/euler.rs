@@ -57,15 +57,15 @@ fn by_faces<const NORMAL: usize>(
     w: &View<f64, 5>,
 ) -> einkorn::Result<()> {
     let [blocks, _, nz, ny, nx] = flux.extents();
-    // Where three of a face's four cells lie on each axis. The other is at 2.
-    let [x, y, z] = [1, 2, 3].map(|axis| if axis == NORMAL { [0, 1, 3] } else { [2; 3] });
     let solve = kernel!(|[m, k, j, i]| {
+        // How far one of a face's cells is from the next. The third is at 2 on each axis.
+        let (x, y, z) = ((NORMAL == 1) as usize, (NORMAL == 2) as usize, (NORMAL == 3) as usize);
         let (mut left, mut right) = ([0.0; VARIABLES], [0.0; VARIABLES]);
         for v in 0..VARIABLES {
-            let a = w[[m, v, k + z[0], j + y[0], i + x[0]]];
-            let b = w[[m, v, k + z[1], j + y[1], i + x[1]]];
+            let a = w[[m, v, k + 2 - 2 * z, j + 2 - 2 * y, i + 2 - 2 * x]];
+            let b = w[[m, v, k + 2 - z, j + 2 - y, i + 2 - x]];
             let c = w[[m, v, k + 2, j + 2, i + 2]];
-            let d = w[[m, v, k + z[2], j + y[2], i + x[2]]];
+            let d = w[[m, v, k + 2 + z, j + 2 + y, i + 2 + x]];
             (left[v], right[v]) = (reconstruct(a, b, c).1, reconstruct(b, c, d).0);
         }
         let through = riemann::<NORMAL>(left, right);
