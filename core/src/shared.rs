@@ -10,6 +10,7 @@ use crate::kernel::index::{Elements, UNCHECKED};
 use crate::kernel::pick::{OnDevice, Source};
 use crate::kernel::write::Anywhere;
 use crate::storage::{Access, Binder, RawView};
+use crate::value::Stream;
 use crate::value::{AnyBits, Encoder};
 use crate::view::{InMemory, shape_and_copy};
 use crate::{Capture, DefaultMemory, DeviceCopy, DeviceType, ManagedView, Result, View, ViewIndex, ViewMut};
@@ -216,6 +217,15 @@ macro_rules! writers {
             unsafe { &mut *self.raw.item_element(index.axes(), known) }
         }
     )*};
+}
+
+impl<T, M> SharedUnchecked<'_, T, 1, M> {
+    /// On the host, asks for the line of the cache that follows an element. A device does nothing.
+    #[inline(always)]
+    pub(crate) fn fetch_after(&self, index: usize) {
+        let element = self.raw.pointer.wrapping_add(index.wrapping_mul(self.raw.strides[0]));
+        Stream::at(element.wrapping_byte_add(64)).prefetch(1);
+    }
 }
 
 #[doc(hidden)]

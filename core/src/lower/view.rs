@@ -220,6 +220,7 @@ pub(crate) fn view_method(builder: &mut Builder<'_>, call: Invocation<'_>) -> Fl
             let index: Vec<_> = builder.axes(index.clone()).into_iter().enumerate().collect();
             Ok(builder.locate(view, &index))
         }
+        ("fetch_after", [_]) => Ok(builder.unit()),
         ("load" | "load_unchecked", [index]) => {
             element(builder, index, Intent::Read).map(|place| builder.read(place))
         }

@@ -46,6 +46,7 @@ pub trait SharedMethods<T, const RANK: usize, M>: Sized {
     companions! { Views:
         fn __device_load(impl ViewIndex<RANK>) -> T;
         fn __device_store(impl ViewIndex<RANK>, T) -> ();
+        fn __device_fetch_after(usize) -> ();
     }
     companions! { Views:
         unsafe fn __device_load_unchecked(impl ViewIndex<RANK>) -> T;

@@ -10,6 +10,12 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// One that stays at an address.
+    #[inline(always)]
+    pub(crate) fn at<T>(address: *const T) -> Self {
+        Self { first: address.addr(), bytes: 0, is_written: false }
+    }
+
     /// The same, from this many elements further on. It wraps, so a count may stand for a negative one.
     #[inline(always)]
     pub(crate) fn skip(self, count: u64) -> Self {

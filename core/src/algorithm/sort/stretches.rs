@@ -43,7 +43,10 @@ pub(super) fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
             places[digit.of(key)] = place + 1;
             // SAFETY: a key's place is the number of other keys that go before it.
             unsafe { to_keys.store_unchecked(place, key) };
+            // A core follows only a few streams by itself, and each digit is one.
+            to_keys.fetch_after(place);
             if PAIRS {
+                to_values.fetch_after(place);
                 to_values[place] = values[i];
             }
         }

@@ -20,7 +20,10 @@ use crate::value::Stream;
 use crate::{Kernel, Reduction, Result};
 
 /// The size of a piece's values.
-const PIECE_BYTES: usize = 64 << 10;
+const PIECE_BYTES: usize = 128 << 10;
+
+/// How far ahead of the first kernel its input is fetched.
+const AHEAD_BYTES: usize = 4096;
 
 /// A loop is cut into at least this many pieces if it can be, so that costly items use every thread.
 const FEWEST_PIECES: u64 = 256;
@@ -36,20 +39,19 @@ struct Yield<'a, R, V> {
     reduction: &'a R,
     values: *mut V,
     as_tree: bool,
-    /// What the second kernel will use, from the first item on.
-    output: Option<Stream>,
+    /// What this kernel will read a little later, and what the second will use, from the first item on.
+    streams: [Stream; 2],
 }
 
 impl<I: Copy, K: Kernel<I>, V: Copy, R: Reduction<K::Output, I, Value = V>> Step<I, K> for Yield<'_, R, V> {
     type State = V;
     const GROUP: u64 = fitting(64, if size_of::<V>() < 4 { 4 } else { size_of::<V>() }) as u64;
 
-    /// A core has more lines in flight if it fetches the output along with the input, and not after it.
+    /// A core has more lines in flight if it fetches the output along with the input, and not after it. The input
+    /// is fetched too, since a loop that takes one item at a time does not run far ahead of its loads.
     #[inline(always)]
     fn begin_group(&self, place: usize) {
-        if let Some(output) = self.output {
-            output.skip(place as u64).prefetch(1);
-        }
+        self.streams.iter().for_each(|stream| stream.skip(place as u64).prefetch(1));
     }
 
     #[inline(always)]
@@ -105,6 +107,10 @@ where
     let weight = first.info().weight.saturating_add(second.info().weight);
     let (crew, walk) = (Crew::new(threads, plan, weight), Walk::new(plan, safe).with_band(1));
     let size = piece_size(plan.items, plan.cutting, weight, size_of::<R::Value>());
+    let input = walk
+        .follow(first.safe_box().stream)
+        .map(|input| input.skip(fitting(AHEAD_BYTES, input.bytes) as u64));
+    let streams = [input, walk.stream];
     let round = size * ROUND as u64;
     let combine = |a, b| reduction.combine(a, b);
 
@@ -114,8 +120,10 @@ where
                      slots: &mut [MaybeUninit<R::Value>],
                      trade: &dyn Fn(R::Value) -> Option<R::Value>| {
         let mut total = *slots[0].write(reduction.identity());
-        let output = walk.stream.map(|stream| stream.skip(numbers.start));
-        let step = Yield { reduction, values: slots[1..].as_mut_ptr().cast(), as_tree, output };
+        let values = slots[1..].as_mut_ptr().cast();
+        let streams =
+            streams.map(|stream| stream.map_or(Stream::at(values), |stream| stream.skip(numbers.start)));
+        let step = Yield { reduction, values, as_tree, streams };
         walk.patches(numbers.clone(), &mut |patch| {
             // SAFETY: the pieces hold every index once, and there is a slot for each item of this one.
             total = unsafe { loops::run(first, &step, patch, total) }

@@ -70,7 +70,7 @@ impl<'a> Walk<'a> {
             None if safe.unit_first && across[0] == 1 && last > 0 => Form::ColumnMajor,
             _ => Form::Checked,
         };
-        Self {
+        let mut walk = Self {
             rank: domain.rank,
             axes: domain.axes,
             order: domain.order,
@@ -78,8 +78,7 @@ impl<'a> Walk<'a> {
             proven: if form == Form::Checked { Default::default() } else { plan.positions_in(&safe.axes) },
             across,
             down,
-            stream: (safe.stream.filter(|_| last == 0 && form == Form::RowMajor))
-                .map(|stream| stream.skip(domain.axes[0].start)),
+            stream: None,
             band: BAND,
             scratch: plan.scratch,
             level: Level::up_to(plan.simd, plan.items),
@@ -87,7 +86,17 @@ impl<'a> Walk<'a> {
             list: domain
                 .list
                 .map(|list| unsafe { std::slice::from_raw_parts(list.as_ptr(), plan.items as usize) }),
-        }
+        };
+        walk.stream = walk.follow(safe.stream);
+        walk
+    }
+
+    /// A kernel's stream from the first item on, if the items go through it in order.
+    #[inline]
+    pub(super) fn follow(&self, stream: Option<Stream>) -> Option<Stream> {
+        stream
+            .filter(|_| self.rank == 1 && self.form == Form::RowMajor)
+            .map(|stream| stream.skip(self.axes[0].start))
     }
 
     /// Makes bands of at most this many items. With 1, items are visited strictly by number.
