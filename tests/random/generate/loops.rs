@@ -75,6 +75,34 @@ impl Generator {
         })
     }
 
+    /// A `for` loop that reads the table at its counter, which a device does several turns ahead.
+    pub fn reading_loop(&mut self, depth: u32) -> String {
+        let (label, counter, at, read) =
+            (self.fresh("'l"), self.fresh("k"), self.fresh("v"), self.fresh("v"));
+        let [start, end] = [3, 19].map(|most| self.index_below(most));
+        let index =
+            self.pick(&["#", "# + i", "# - 1", "15 - #", "table[#] as usize & 15"]).replace('#', &counter);
+        let (keyword, access) = self.pick(&[("", Access::Read), ("mut ", Access::Write)]);
+        self.scoped(|this| {
+            this.variables.push(Variable::new(&at, &number("usize"), access));
+            let count = this.rng.u32(0..2);
+            let between = this.scoped(|this| this.statements(count, 0));
+            this.variables.push(Variable::new(&read, &number("i32"), Access::Read));
+            let body = this.loop_body(&label, None, depth);
+            format!(
+                "{label}: for {counter} in {start}..{end} {{\nlet {keyword}{at}: usize = {index};\n{between}\
+                 let {read} = table[{at}];\nnote({read}, log);\n{body}}}"
+            )
+        })
+    }
+
+    fn index_below(&mut self, most: usize) -> String {
+        if self.chance(50) {
+            return format!("{}_usize", self.rng.usize(0..most));
+        }
+        format!("({} % {most})", self.expr(&number("usize"), Typing::Own, 0).at(Precedence::Product))
+    }
+
     fn sequence(&mut self, depth: u32) -> Sequence {
         let mut sequence = self.source(depth);
         for _ in 0..self.rng.u32(0..4) {

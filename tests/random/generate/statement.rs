@@ -56,6 +56,7 @@ impl Generator {
             32..42 => self.logged(depth),
             42..48 => self.branch(None, Typing::Given, inner),
             48..55 => self.selection(None, Typing::Given, inner),
+            55..62 if !self.in_helper => self.reading_loop(inner),
             55..67 => self.for_loop(inner),
             67..71 => self.while_loop(inner),
             71..73 => self.endless(None, inner),
