@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
+use super::pieces::{Demand, Pieces};
 use crate::backend::Threads;
 use crate::failure::failure_cause;
 use crate::kernel::KernelInfo;
-use crate::policy::{Cutting, Plan, Schedule};
+use crate::policy::{Cutting, Plan};
 use crate::reentry::InsideKernel;
 use crate::{Error, Result};
 
@@ -23,77 +24,14 @@ const WORTH_A_THREAD: u64 = 4096;
 /// From this weight on, a body may hold a call or a loop, and so an item may take any time.
 const OPEN_ENDED: u32 = 200;
 
-/// How many chunks a thread takes, on average, when the user asks for a dynamic schedule and gives no size.
-const CHUNKS_A_THREAD: u64 = 32;
-
 /// The threads of one launch.
 pub(super) struct Crew<'a> {
     threads: &'a dyn Threads,
     label: &'a str,
-    cutting: Cutting,
-    /// How many threads take part.
-    size: u64,
+    pub(super) demand: Demand,
     /// The lowest piece that has failed, or `u64::MAX`. It changes only under the lock of `failure`.
     failed: AtomicU64,
     failure: Mutex<Option<Error>>,
-}
-
-/// The numbers below a total, in consecutive pieces.
-pub(super) struct Pieces {
-    total: u64,
-    /// The size of every piece but the last.
-    size: u64,
-    pub(super) count: u64,
-    deal: Deal,
-}
-
-/// Which thread gets which piece. In all three, a thread's pieces rise.
-#[derive(Clone, Copy)]
-enum Deal {
-    Stretches,
-    InTurn,
-    OnDemand,
-}
-
-impl Pieces {
-    /// Pieces as the user asked, or one a thread. They grow if there would be more than `most`.
-    pub(super) fn new(crew: &Crew<'_>, total: u64, most: u64) -> Self {
-        let dynamic = crew.cutting.schedule == Some(Schedule::Dynamic);
-        if crew.size == 1 {
-            return Self { total, size: total, count: 1, deal: Deal::InTurn };
-        }
-        let size = crew.cutting.chunk.unwrap_or_else(|| {
-            let size = total.div_ceil(crew.size * if dynamic { CHUNKS_A_THREAD } else { 1 });
-            // Long pieces begin on a cache line of their own.
-            if size >= 1024 { size.next_multiple_of(64) } else { size }
-        });
-        Self::of(total, size.max(total.div_ceil(most)), if dynamic { Deal::OnDemand } else { Deal::InTurn })
-    }
-
-    /// At most `most` pieces whose size is a power of two, and enough of them for even shares.
-    pub(super) fn subtrees(crew: &Crew<'_>, total: u64, most: u64) -> Self {
-        let count = if crew.size == 1 { 2 } else { most.min(crew.size * CHUNKS_A_THREAD) };
-        let dynamic = crew.cutting.schedule == Some(Schedule::Dynamic);
-        Self::of(
-            total,
-            total.div_ceil(count).next_power_of_two(),
-            if dynamic { Deal::OnDemand } else { Deal::Stretches },
-        )
-    }
-
-    /// Pieces of `size` that begin in order, so that each may wait for the one before it.
-    pub(super) fn chained(total: u64, size: u64) -> Self {
-        Self::of(total, size, Deal::OnDemand)
-    }
-
-    fn of(total: u64, size: u64, deal: Deal) -> Self {
-        Self { total, size, count: total.div_ceil(size), deal }
-    }
-
-    fn numbers(&self, piece: u64) -> Range<u64> {
-        let start = piece * self.size;
-        start..start + self.size.min(self.total - start)
-    }
 }
 
 impl<'a> Crew<'a> {
@@ -108,8 +46,11 @@ impl<'a> Crew<'a> {
         Self {
             threads,
             label: plan.label,
-            cutting: plan.cutting,
-            size: wanted.min(threads.count() as u64).max(1),
+            demand: Demand {
+                cutting: plan.cutting,
+                threads: wanted.min(threads.count() as u64).max(1),
+                work,
+            },
             failed: AtomicU64::new(u64::MAX),
             failure: Mutex::new(None),
         }
@@ -118,26 +59,11 @@ impl<'a> Crew<'a> {
     /// Calls `work` with each piece and its numbers, at most once. It skips only pieces above one that has failed,
     /// so which failure is reported does not depend on timing.
     pub(super) fn share(&self, pieces: &Pieces, info: &KernelInfo, work: &(dyn Fn(u64, Range<u64>) + Sync)) {
-        let parts = self.size.min(pieces.count);
-        let next = AtomicU64::new(0);
-        let part = |part: usize| {
-            let part = part as u64;
-            let run = |piece| {
-                !self.has_failed_before(piece)
-                    && self.attempt(piece, info, &mut || work(piece, pieces.numbers(piece)))
-            };
-            match pieces.deal {
-                Deal::Stretches => (pieces.count * part / parts..pieces.count * (part + 1) / parts).all(run),
-                Deal::InTurn => (part..pieces.count).step_by(parts as usize).all(run),
-                Deal::OnDemand => std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                    .all(|piece| piece < pieces.count && run(piece)),
-            };
+        let run = |piece| {
+            !self.has_failed_before(piece)
+                && self.attempt(piece, info, &mut || work(piece, pieces.numbers(piece)))
         };
-        match parts {
-            0 => {}
-            1 => part(0),
-            _ => self.threads.run(parts as usize, &part),
-        }
+        pieces.deal(self.threads, self.demand.threads, &run);
     }
 
     /// Runs user code as part of `piece`, and says whether it came to its end.

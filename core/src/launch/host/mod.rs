@@ -1,11 +1,12 @@
 //! Runs the native closure on host threads.
 //!
-//! The items are numbered in loop order. [`crew`] cuts the numbers into pieces and shares them among threads,
+//! The items are numbered in loop order. A [`crew`] of threads shares [`pieces`] of the numbers,
 //! [`walk`] turns a piece into rectangular patches that lie wholly inside or outside the kernel's safe box, and
 //! [`loops`] runs a patch. Only that last step holds copies of the kernel's body; the first two are not generic.
 
 mod crew;
 mod loops;
+mod pieces;
 mod reduce;
 mod relay;
 mod scan;
@@ -16,8 +17,9 @@ mod walk;
 pub(super) use reduce::reduce;
 pub(super) use scan::scan;
 
-use self::crew::{Crew, Pieces};
+use self::crew::Crew;
 use self::loops::Step;
+use self::pieces::Pieces;
 use self::walk::{Patch, Walk};
 use crate::backend::Threads;
 use crate::backend::device::MAX_RANK;
@@ -29,6 +31,9 @@ use crate::{Kernel, Result};
 /// The items in a tile that einkorn chooses, and the most rows that it has.
 const TILE_ITEMS: u64 = 4096;
 const TILE_ROWS: u64 = 256;
+
+/// The fewest operations that are worth a piece of their own.
+const WORTH_A_PIECE: u64 = 16_384;
 
 /// Runs an item for its effects.
 struct Call<E>(E);
@@ -76,11 +81,12 @@ fn for_each_patch(
     }
     let crew = Crew::new(threads, plan, info.weight);
     let walk = Walk::new(plan, safe);
+    let cut = |total| Pieces::new(crew.demand, total, WORTH_A_PIECE, u64::MAX);
     match &plan.tuning.tile.or_else(|| crossing_tile(plan, safe)) {
-        None => crew.share(&Pieces::new(&crew, plan.items, u64::MAX), info, &|_, numbers| {
+        None => crew.share(&cut(plan.items), info, &|_, numbers| {
             walk.patches(numbers, &mut |patch| run(patch));
         }),
-        Some(tile) => crew.share(&Pieces::new(&crew, walk.tiles(tile), u64::MAX), info, &|_, tiles| {
+        Some(tile) => crew.share(&cut(walk.tiles(tile)), info, &|_, tiles| {
             for number in tiles {
                 let (walk, items) = walk.tile(tile, number);
                 walk.patches(0..items, &mut |patch| run(patch));

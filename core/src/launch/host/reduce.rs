@@ -13,8 +13,9 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::crew::{Crew, Pieces};
+use super::crew::Crew;
 use super::loops::{self, Step};
+use super::pieces::Pieces;
 use super::simd::multiversion;
 use super::slots::{Shared, fitting, with_slots};
 use super::walk::Walk;
@@ -31,6 +32,9 @@ const LANE_BYTES: usize = 2048;
 
 /// The most pieces. Each keeps a value until the end, so that their order never depends on timing.
 const MOST_PIECES: usize = 1024;
+
+/// The fewest operations that are worth a piece of their own, whose lanes must be cleared and folded.
+const WORTH_A_FOLD: u64 = 1 << 18;
 
 const fn lanes<V>() -> usize {
     fitting(LANE_BYTES, size_of::<V>())
@@ -140,8 +144,10 @@ impl<T: Copy, I: LoopIndex, R: Reduction<T, I>> Job<'_, T, I, R> {
         if plan.items == 0 {
             return crew.conclude(info, || self.reduction.identity());
         }
-        let cut = if self.as_tree { Pieces::subtrees } else { Pieces::new };
-        let pieces = cut(&crew, plan.items, MOST_PIECES as u64);
+        let pieces = match self.as_tree {
+            true => Pieces::subtrees(crew.demand, plan.items, MOST_PIECES as u64),
+            false => Pieces::new(crew.demand, plan.items, WORTH_A_FOLD, MOST_PIECES as u64),
+        };
         let count = pieces.count as usize;
         with_slots::<R::Value, { 16 * MOST_PIECES }, _>(
             if self.as_tree { 2 * count } else { count },

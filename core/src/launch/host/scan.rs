@@ -7,8 +7,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::crew::{Crew, Pieces};
+use super::WORTH_A_PIECE;
+use super::crew::Crew;
 use super::loops::{self, Step};
+use super::pieces::Pieces;
 use super::relay::{Post, Relay};
 use super::slots::{fitting, with_slots};
 use super::walk::Walk;
@@ -27,9 +29,6 @@ const AHEAD_BYTES: usize = 4096;
 
 /// A loop is cut into at least this many pieces if it can be, so that costly items use every thread.
 const FEWEST_PIECES: u64 = 256;
-
-/// The fewest operations that are worth a piece of their own.
-const WORTH_A_PIECE: u64 = 16_384;
 
 /// The most pieces that share a relay. It is a power of two, so that each such round is a subtree.
 const ROUND: usize = 1024;
