@@ -189,28 +189,28 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
     let mut origins = Scratch::<u16, 1>::per_team([2 * THREADS * KEYS * usize::from(PAIRS)]);
     let mut counters = Scratch::<u32, 1>::per_team([ROWS * (THREADS + BANKS)]);
     let mut shifts = Scratch::<usize, 1>::per_team([RADIX]);
-    let (staged, origins, counters) = (staged.shared(), origins.shared(), counters.shared());
+    let (staged, origins, counters, shifts) =
+        (staged.shared(), origins.shared(), counters.shared(), shifts.shared());
     // SAFETY: the scan has given each tile, for each digit, as many places of its own as it has such keys.
     let (to_keys, to_values) = unsafe { (to_keys.shared_unchecked(), to_values.shared_unchecked()) };
     let scatter = kernel!(|team: Team, tile| {
         // From here on the compiler knows these extents, and drops their bounds checks.
-        assert!(staged.len() == 2 * THREADS * KEYS && shifts.len() == RADIX);
+        assert!(staged.len() == 2 * THREADS * KEYS && shifts.len() == RADIX && counters.len() >= RADIX);
         let first = tile * (THREADS * KEYS);
         team.for_each(0..THREADS, |thread| {
             let own = fetch::<K, THREADS>(keys, first + thread, filler);
+            // These loads are in flight along with those of the keys.
+            for part in 0..RADIX / THREADS {
+                let value = part * THREADS + thread;
+                let at = value * starts_of_a_digit + tile;
+                let (start, end) = (starts[at], starts[at + 1]);
+                (shifts[value], counters[value]) = (start, (end - start) as u32);
+            }
             for k in 0..KEYS {
                 staged[k * THREADS + thread] = own[k];
             }
         });
-        team.scan(
-            0..RADIX,
-            Sum,
-            |value| {
-                let at = value * starts_of_a_digit + tile;
-                (starts[at + 1] - starts[at]) as u32
-            },
-            |value, before| shifts[value] = starts[value * starts_of_a_digit + tile] - before as usize,
-        );
+        team.scan(0..RADIX, Sum, |value| counters[value], |value, before| shifts[value] -= before as usize);
         // SAFETY: the scratch has those extents.
         unsafe {
             sort_by_half::<K, PAIRS, THREADS, 0>(team, digit, staged, origins, counters);
@@ -226,7 +226,8 @@ fn with<K: SortKey, V: DeviceCopy, const PAIRS: bool, const THREADS: usize>(
             for k in 0..KEYS {
                 let i = k * THREADS + thread;
                 if (i as u32) < present {
-                    to_keys[places[k]] = own[k];
+                    // SAFETY: a key's place is the number of other keys that go before it.
+                    unsafe { to_keys.store_unchecked(places[k], own[k]) };
                     if PAIRS {
                         to_values[places[k]] = values[first + origins[i] as usize];
                     }
