@@ -22,9 +22,6 @@ use crate::{DeviceType, LoopIndex, Reduction};
 /// From this many items on, a host reduction is split into lanes, so that it vectorises.
 const WORTH_LANES: u64 = 64;
 
-/// The items that a shorter one takes at a time.
-const GROUP: u64 = 4;
-
 /// The threads that run one index of a league. It is the first parameter of a kernel over [`Teams`].
 ///
 /// Code outside a nested loop behaves as if it ran once. A nested loop shares its items among the threads, and
@@ -152,14 +149,14 @@ fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(
             #[inline(always)]
             |a, b| reducer.combine(a, b),
         ),
-        // LLVM does not unroll a loop that has bounds checks, and a short one is bound by fetching its instructions.
+        // LLVM does not unroll a loop that has bounds checks. In fours, only every fourth item waits for the total.
         Some((mut next, count)) => {
             let (mut total, end) = (identity, next.wrapping_add(count));
-            while end.wrapping_sub(next) >= GROUP {
-                for _ in 0..GROUP {
-                    total = reducer.combine(total, lifted(&reducer, &values, next));
-                    next = next.wrapping_add(1);
-                }
+            while !in_order && end.wrapping_sub(next) >= 4 {
+                let (first, second) =
+                    (pair(&reducer, &values, next), pair(&reducer, &values, next.wrapping_add(2)));
+                total = reducer.combine(total, reducer.combine(first, second));
+                next = next.wrapping_add(4);
             }
             while next != end {
                 total = reducer.combine(total, lifted(&reducer, &values, next));
@@ -181,4 +178,10 @@ fn reduce<N: NestedRange, T, R: Reduction<T, N::Index>>(
 fn lifted<I: LoopIndex, T, R: Reduction<T, I>>(reducer: &R, values: &impl Fn(I) -> T, bits: u64) -> R::Value {
     let index = I::from_axes(|_| bits);
     reducer.lift(values(index), index)
+}
+
+/// The combination of that item and the next.
+#[inline(always)]
+fn pair<I: LoopIndex, T, R: Reduction<T, I>>(reducer: &R, values: &impl Fn(I) -> T, bits: u64) -> R::Value {
+    reducer.combine(lifted(reducer, values, bits), lifted(reducer, values, bits.wrapping_add(1)))
 }
