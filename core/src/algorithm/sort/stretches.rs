@@ -1,26 +1,21 @@
-//! A pass for the host, where a thread walks through long stretches of the keys.
+//! A pass for the host, where each thread walks through one long stretch of the keys.
 
 use super::Pass;
 use super::key::{RADIX, SortKey};
 use crate::algorithm::exclusive_scan;
-use crate::{DeviceCopy, ExecutionSpace, Result, Schedule, Sum, Tuned, View, kernel};
+use crate::{DeviceCopy, ExecutionSpace, Result, Sum, Tuned, View, kernel};
 
 /// The fewest keys that are worth one more thread.
 const WORTH_A_THREAD: usize = 8192;
-/// With this many keys to each, a thread has several stretches, so that a slow one holds up the others less.
-const LONG_STRETCH: usize = 1 << 17;
-const STRETCHES_A_THREAD: usize = 4;
 
 pub(super) fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     space: &impl ExecutionSpace,
     Pass { digit, keys, values, mut to_keys, mut to_values }: Pass<'_, K, V, PAIRS>,
 ) -> Result<()> {
     let len = keys.len();
-    let each = (len / space.concurrency() / LONG_STRETCH).clamp(1, STRETCHES_A_THREAD);
-    let stretches = (len / WORTH_A_THREAD).clamp(1, each * space.concurrency());
+    let stretches = (len / WORTH_A_THREAD).clamp(1, space.concurrency());
     let size = len.div_ceil(stretches);
-    let schedule = if each > 1 { Schedule::Dynamic } else { Schedule::Static };
-    let policy = || Tuned::new(0..stretches).schedule(schedule).chunk_size(1);
+    let policy = || Tuned::new(0..stretches).chunk_size(1);
 
     let mut starts = View::<usize, 2, _>::unfilled(space, "einkorn::sort counts", [RADIX, stretches])?;
     let count = kernel!(|stretch| {
