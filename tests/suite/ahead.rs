@@ -73,7 +73,7 @@ fn a_failure_comes_in_its_turn(Fixture { space, .. }: &Fixture) -> Result<()> {
     let x = View::from_slice(space, "x", &values())?;
     for (bad, known) in (0..11).flat_map(|bad| [(bad, false), (bad, true)]) {
         // Every later index is bad too, and would fault if it were followed.
-        let next: Vec<usize> = (0..11).map(|k| if k < bad { k } else { (1 << 40) + k }).collect();
+        let next: Vec<usize> = (0..11).map(|k| if k < bad { k } else { (1 << 61) + k }).collect();
         let next = View::from_slice(space, "next", &next)?;
         for stop in [bad.wrapping_sub(1), bad] {
             let walk = kernel!(|_| {
@@ -95,7 +95,7 @@ fn a_failure_comes_in_its_turn(Fixture { space, .. }: &Fixture) -> Result<()> {
             };
             let expected = match stop < bad {
                 true => Cause::Panic(format!("turn {stop} has {}", values()[..bad].iter().sum::<u32>())),
-                false => Cause::Index { view: "x".to_owned(), axis: 0, index: (1 << 40) + bad, extent: 24 },
+                false => Cause::Index { view: "x".to_owned(), axis: 0, index: (1 << 61) + bad, extent: 24 },
             };
             assert_eq!(failure.cause, expected);
         }

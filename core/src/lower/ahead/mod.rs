@@ -197,6 +197,23 @@ mod tests {
     }
 
     #[test]
+    fn a_large_value_is_not_copied_for_each_turn() {
+        let x = ViewRef::from(&[0_usize; 8][..]);
+        let kernel = kernel!(|n| {
+            let table = [n; 1000];
+            for k in 0..n {
+                let copy = table;
+                assert!(x[k] == copy[k]);
+            }
+        });
+        let program = translate_for::<usize, (), _>("test", &kernel).unwrap();
+        let variables = program.functions[program.body.function.0].variables.iter();
+        // The array as it is filled, `table` and `copy`.
+        assert_eq!(variables.filter(|variable| variable.ty.layout().size == 8000).count(), 3);
+        assert_eq!(loads_ahead::<()>(kernel), 4);
+    }
+
+    #[test]
     fn only_steady_and_checked_loads_run_ahead() {
         let x = ViewRef::from(&[0_usize; 8][..]);
         let gather = kernel!(|n| for k in 0..n {

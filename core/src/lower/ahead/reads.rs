@@ -8,12 +8,17 @@ use std::collections::{HashMap, HashSet};
 use crate::ir::{Binary, Local, Operand, Place, Statement, Step, Type, Value, walk};
 use crate::lower::Builder;
 
+/// The largest value that each turn has its own copy of.
+const LARGEST_COPY: usize = 256;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     /// An assignment that cannot go wrong, whatever its operands.
     Arithmetic,
     /// A branch that fails the item.
     Check,
+    /// It finds an element. C++ lets no pointer leave its array, so it runs only with a load, and again in its turn.
+    Address,
     /// An assignment from an element, which is in bounds if the checks before it have passed.
     Load,
     /// It runs in its turn.
@@ -35,6 +40,8 @@ pub(super) struct Turn {
     pub(super) rest: Vec<Statement>,
     /// This turn's own copy of each variable that the reads have assigned.
     copies: HashMap<Local, Local>,
+    /// How to find what each pointer to an element leads to.
+    addresses: HashMap<Local, Value>,
 }
 
 /// What is known of the variables at one point of a turn.
@@ -53,8 +60,11 @@ impl Steady<'_, '_> {
     /// or with `loads`, to an element.
     fn holds(&self, operand: &Operand, loads: bool) -> bool {
         let Operand::Copy(Place { local, path, .. }) = operand else { return true };
-        let leads_out =
-            self.builder.is_capture(*local) || loads && self.builder.checked_reads.contains(local);
+        let is_element = local.0 > self.first_own && self.builder.checked_reads.contains(local);
+        if is_element && !(loads && path.first() == Some(&Step::Deref)) {
+            return false;
+        }
+        let leads_out = is_element || self.builder.is_capture(*local);
         let mut ty = &self.builder.variables[local.0].ty;
         for (at, step) in path.iter().enumerate() {
             ty = match (step, ty) {
@@ -80,14 +90,18 @@ impl Steady<'_, '_> {
                 [.., Statement::Fail { .. }, Statement::Goto(_)] if !self.leaves(then) => Role::Check,
                 _ => Role::Rest,
             },
-            Statement::Assign(to, value) if is_free(to) => match value {
+            Statement::Assign(to, value) if is_free(to) && to.ty.layout().size <= LARGEST_COPY => match value
+            {
                 Value::Proven => Role::Arithmetic,
                 Value::Use(a) | Value::Unary(_, a) | Value::Cast(a) if steady(a) => Role::Arithmetic,
                 Value::Use(element) if self.holds(element, true) => Role::Load,
                 Value::Binary(Binary::Div | Binary::Rem, ..) => Role::Rest,
-                Value::Offset(a, b) | Value::Binary(_, a, b) | Value::Overflows(_, a, b)
-                    if steady(a) && steady(b) =>
+                Value::Offset(a, b)
+                    if steady(a) && steady(b) && self.builder.checked_reads.contains(&to.local) =>
                 {
+                    Role::Address
+                }
+                Value::Binary(_, a, b) | Value::Overflows(_, a, b) if steady(a) && steady(b) => {
                     Role::Arithmetic
                 }
                 _ => Role::Rest,
@@ -146,7 +160,7 @@ impl<'a> Reads<'a> {
         for statement in statements {
             let (role, code) = (steady.role(statement), std::slice::from_ref(statement));
             match (statement, role) {
-                (Statement::Assign(to, _), Role::Arithmetic | Role::Load) => {
+                (Statement::Assign(to, _), Role::Arithmetic | Role::Address | Role::Load) => {
                     bytes += if role == Role::Load { to.ty.layout().size } else { 0 };
                     steady.settled.insert(to.local);
                 }
@@ -172,7 +186,12 @@ impl<'a> Reads<'a> {
     ) -> Vec<Turn> {
         let mut turns = Vec::new();
         for (present, position) in present.iter().zip(positions) {
-            let mut turn = Turn { alive: present.clone(), rest: Vec::new(), copies: HashMap::new() };
+            let mut turn = Turn {
+                alive: present.clone(),
+                rest: Vec::new(),
+                copies: HashMap::new(),
+                addresses: HashMap::new(),
+            };
             let own = builder.spill(position);
             turn.keep(self.position, own);
             turns.push(turn);
@@ -182,7 +201,7 @@ impl<'a> Reads<'a> {
             if role != Role::Rest || matches!(statement, Statement::Line(_)) && at < self.roles.len() {
                 turns.iter_mut().for_each(|turn| turn.run(builder, statement, role));
             }
-            if role == Role::Rest {
+            if matches!(role, Role::Rest | Role::Address) {
                 turns.iter_mut().for_each(|turn| turn.rest.push(statement.clone()));
             }
         }
@@ -197,22 +216,29 @@ impl Turn {
                 let passes = builder.not(self.own(fails));
                 self.alive = builder.binary(Binary::BitAnd, self.alive.clone(), passes);
             }
+            Statement::Assign(to, Value::Offset(first, distance)) => {
+                self.addresses.insert(to.local, Value::Offset(self.own(first), self.own(distance)));
+            }
+            Statement::Assign(to, Value::Use(Operand::Copy(element))) if role == Role::Load => {
+                let pointer = builder.temporary(builder.variables[element.local.0].ty.clone());
+                let load = Value::Use(Operand::Copy(Place { local: pointer.local, ..element.clone() }));
+                let own = builder.temporary(to.ty.clone());
+                let find = Statement::Assign(pointer, self.addresses[&element.local].clone());
+                let [load, clear] = [load, Value::Zero].map(|value| Statement::Assign(own.clone(), value));
+                builder.emit(Statement::If(self.alive.clone(), vec![find, load], vec![clear]));
+                self.keep(to, own);
+            }
             Statement::Assign(to, value) => {
                 let value = match value {
                     Value::Use(a) => Value::Use(self.own(a)),
                     Value::Unary(operator, a) => Value::Unary(*operator, self.own(a)),
                     Value::Cast(a) => Value::Cast(self.own(a)),
-                    Value::Offset(a, b) => Value::Offset(self.own(a), self.own(b)),
                     Value::Binary(operator, a, b) => Value::Binary(*operator, self.own(a), self.own(b)),
                     Value::Overflows(operator, a, b) => Value::Overflows(*operator, self.own(a), self.own(b)),
                     without_operands => without_operands.clone(),
                 };
                 let own = builder.temporary(to.ty.clone());
-                let [assign, clear] = [value, Value::Zero].map(|value| Statement::Assign(own.clone(), value));
-                builder.emit(match role {
-                    Role::Load => Statement::If(self.alive.clone(), vec![assign], vec![clear]),
-                    _ => assign,
-                });
+                builder.emit(Statement::Assign(own.clone(), value));
                 self.keep(to, own);
             }
             line => builder.emit(line.clone()),
